@@ -4,11 +4,14 @@
 
 mod bitmap;
 mod builder;
+mod civil;
 mod column;
 mod field;
 mod spans;
 mod suggest;
+pub mod text;
 mod value;
+mod zone;
 
 pub use bigdecimal::{self, BigDecimal};
 pub use bitmap::Bitmap;
@@ -18,3 +21,4 @@ pub use field::{Field, Kind, find_field, same_name};
 pub use spans::{Spans, Strs};
 pub use suggest::did_you_mean;
 pub use value::{Date, Timestamp, Value};
+pub use zone::Zone;
