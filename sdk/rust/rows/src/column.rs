@@ -1,6 +1,6 @@
 use bigdecimal::BigDecimal;
 
-use crate::{Bitmap, Date, Field, Kind, Spans, Timestamp, Value};
+use crate::{Bitmap, ColumnBuilder, Date, Field, Kind, Spans, Timestamp, Value};
 
 /// A column's buffers. A null's slot holds zero or an empty span.
 #[derive(Clone, Debug, PartialEq)]
@@ -75,6 +75,31 @@ impl Column {
             Values::Skipped => Values::Skipped,
         };
         Self { values, validity: self.validity.as_ref().map(|validity| validity.take(rows)) }
+    }
+
+    /// Columns of one field, each given with its number of rows, end to end.
+    pub fn concat(field: &Field, parts: &[(&Column, usize)]) -> Self {
+        let mut values = Values::empty(field);
+        for (part, _) in parts {
+            match (&mut values, &part.values) {
+                (Values::Ints(all), Values::Ints(ints)) => all.extend_from_slice(ints),
+                (Values::Floats(all), Values::Floats(floats)) => all.extend_from_slice(floats),
+                (Values::Bits(all), Values::Bits(bits)) => bits.iter().for_each(|bit| all.push(bit)),
+                (Values::Spans(all), Values::Spans(spans)) => all.append(spans),
+                (_, Values::Skipped) => return Self::SKIPPED,
+                // Bignumbers, some of which are too large for integers.
+                _ => {
+                    let mut builder = ColumnBuilder::new(field);
+                    for &(part, rows) in parts {
+                        (0..rows).for_each(|row| builder.push_checked(&part.value(field, row)));
+                    }
+                    return builder.finish();
+                }
+            }
+        }
+        let valid =
+            || parts.iter().flat_map(|&(part, rows)| (0..rows).map(|row| !part.is_null(row))).collect();
+        Self { values, validity: parts.iter().any(|(part, _)| part.validity.is_some()).then(valid) }
     }
 
     /// One row's value.

@@ -71,6 +71,12 @@ impl Spans {
         self.end_value();
     }
 
+    pub fn append(&mut self, other: &Spans) {
+        let start = self.data.len() as u32;
+        self.offsets.extend(other.offsets[1..].iter().map(|offset| start + offset));
+        self.data.extend_from_slice(&other.data);
+    }
+
     /// Makes a value of what was added to `data` since the last one.
     #[inline]
     pub fn end_value(&mut self) {

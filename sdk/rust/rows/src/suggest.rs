@@ -8,19 +8,23 @@
 pub fn did_you_mean<S: AsRef<str>>(name: &str, candidates: impl IntoIterator<Item = S>) -> String {
     const MOST_LISTED: usize = 12;
     let candidates: Vec<S> = candidates.into_iter().collect();
-    let candidates = candidates.iter().map(AsRef::as_ref);
-    let name = name.to_lowercase();
-    let distance = |candidate: &str| strsim::osa_distance(&name, &candidate.to_lowercase());
-    let closest = candidates.clone().min_by_key(|candidate| distance(candidate));
-    match closest {
-        None => "there are none".to_owned(),
-        Some(closest) if distance(closest) <= name.chars().count().div_ceil(3) => {
-            format!("did you mean `{closest}`?")
-        }
-        Some(_) => {
-            let more = if candidates.len() > MOST_LISTED { ", ..." } else { "" };
-            let listed: Vec<_> = candidates.take(MOST_LISTED).map(|name| format!("`{name}`")).collect();
-            format!("expected one of {}{more}", listed.join(", "))
-        }
+    if let Some(closest) = closest(name, &candidates) {
+        return format!("did you mean `{}`?", closest.as_ref());
     }
+    let listed: Vec<_> =
+        candidates.iter().take(MOST_LISTED).map(|name| format!("`{}`", name.as_ref())).collect();
+    match candidates.len() {
+        0 => "there are none".to_owned(),
+        1 => format!("expected {}", listed[0]),
+        ..=MOST_LISTED => format!("expected one of {}", listed.join(", ")),
+        _ => format!("expected one of {}, ...", listed.join(", ")),
+    }
+}
+
+/// The candidate that `name` is likeliest to be a typo of, if any is near.
+pub fn closest<S: AsRef<str>>(name: &str, candidates: impl IntoIterator<Item = S>) -> Option<S> {
+    let name = name.to_lowercase();
+    let distance = |candidate: &S| strsim::osa_distance(&name, &candidate.as_ref().to_lowercase());
+    let near = name.chars().count().div_ceil(3);
+    candidates.into_iter().min_by_key(distance).filter(|closest| distance(closest) <= near)
 }

@@ -100,6 +100,21 @@ impl StepType {
         Self { internal: true, ..self }
     }
 
+    /// The names that a pipeline can use, with spaces between and after them.
+    #[doc(hidden)]
+    pub const fn list<const N: usize>(mut step_types: &[(&str, StepType)]) -> [u8; N] {
+        let mut list = [b' '; N];
+        let mut free = list.as_mut_slice();
+        while let [(name, step_type), rest @ ..] = step_types {
+            let (slot, after) = free.split_at_mut(name.len() + 1);
+            if !step_type.internal {
+                slot.split_at_mut(name.len()).0.copy_from_slice(name.as_bytes());
+            }
+            (free, step_types) = (after, rest);
+        }
+        list
+    }
+
     const fn of<S: Step>(role: &'static str, construct: Constructor) -> Self {
         Self { role, inputs: S::INPUTS, outputs: S::OUTPUTS, internal: false, schema: schema::<S>, construct }
     }
@@ -153,10 +168,10 @@ macro_rules! pack {
             $crate::bindings::export!(Component);
 
             // Lets a build list the step types without running the plugin.
-            const NAMES: &str = concat!($($name, "\n"),+);
+            const STEP_TYPES: &[(&str, $crate::StepType)] = <ThisPack as $crate::exports::Pack>::STEP_TYPES;
             #[used]
             #[unsafe(link_section = "samovar-step-types")]
-            static SECTION: [u8; NAMES.len()] = *NAMES.as_bytes().first_chunk().unwrap();
+            static NAMES: [u8; 0 $(+ $name.len() + 1)+] = $crate::StepType::list(STEP_TYPES);
         };
     };
 }

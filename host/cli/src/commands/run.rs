@@ -1,0 +1,27 @@
+use std::time::Instant;
+
+use samovar_engine::Goal;
+use samovar_sandbox::Registry;
+
+use super::{PipelineArgs, interrupted};
+use crate::console::Console;
+use crate::exit::Exit;
+use crate::source::report_failure;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    pipeline: PipelineArgs,
+    /// Show only warnings and errors
+    #[arg(long, short)]
+    quiet: bool,
+}
+
+pub async fn execute(args: Args, registry: &Registry) -> Result<(), Exit> {
+    let (started, console) = (Instant::now(), Console::new(args.quiet));
+    let plan = args.pipeline.plan(registry, &console, &Goal::Run).await?;
+    let progress = plan.progress();
+    console.follow(&progress, plan.run(interrupted()?)).await.map_err(|error| report_failure(&error))?;
+    console.summarise(&progress, started.elapsed());
+    Ok(())
+}

@@ -1,0 +1,110 @@
+//! What a run shows on standard error: its log, a progress bar, and its counts.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::sync::Arc;
+use std::time::Duration;
+
+use indicatif::{HumanCount, ProgressBar, ProgressDrawTarget, ProgressStyle};
+use samovar_engine::{Progress, StepProgress};
+use samovar_sandbox::{Level, Log, Role};
+
+use crate::table::table;
+
+/// Text from plugins and data must not drive the terminal.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character {
+            '\n' | '\t' => shown.push(character),
+            _ if character.is_control() => shown.extend(character.escape_default()),
+            _ => shown.push(character),
+        }
+    }
+    shown
+}
+
+/// Writes a line to standard error, which may be closed without harm to the run.
+pub fn note(line: impl Display) {
+    _ = writeln!(io::stderr().lock(), "{line}");
+}
+
+#[derive(Clone)]
+pub struct Console {
+    quiet: bool,
+    bar: ProgressBar,
+}
+
+impl Console {
+    pub fn new(quiet: bool) -> Self {
+        Self { quiet, bar: ProgressBar::hidden() }
+    }
+
+    pub fn log(&self) -> Log {
+        let Self { quiet, bar } = self.clone();
+        Arc::new(move |level, step, message| {
+            let label = match level {
+                Level::Debug => return,
+                Level::Info if quiet => return,
+                Level::Info => "",
+                Level::Warn => "warning: ",
+                Level::Error => "error: ",
+            };
+            let speaker = step.map(|step| format!("[{step}] ")).unwrap_or_default();
+            bar.suspend(|| note(printable(&format!("{label}{speaker}{}", message.replace('\n', "\n  ")))));
+        })
+    }
+
+    /// Shows a progress bar, if standard error is a terminal, until `run` completes.
+    pub async fn follow<T>(&self, progress: &Progress, run: impl Future<Output = T>) -> T {
+        let draw = async {
+            // A short run ends before a bar would be of use.
+            tokio::time::sleep(Duration::from_millis(200)).await;
+            self.bar.set_draw_target(ProgressDrawTarget::stderr());
+            while !self.bar.is_hidden() {
+                self.draw(progress);
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            }
+        };
+        let mut run = std::pin::pin!(run);
+        let outcome = tokio::select! {
+            outcome = &mut run => outcome,
+            () = draw, if !self.quiet => run.await,
+        };
+        self.bar.finish_and_clear();
+        outcome
+    }
+
+    fn draw(&self, progress: &Progress) {
+        let steps = progress.steps();
+        let rows = steps.iter().filter(|step| step.role == Role::Reader).map(|step| step.rows_in).sum();
+        let template = match progress.input_bytes() {
+            Some((read, total)) => {
+                self.bar.update(|state| {
+                    state.set_len(total);
+                    state.set_pos(read);
+                });
+                "{wide_bar} {percent:>3}%  {msg} rows read  {bytes_per_sec}  {eta} left"
+            }
+            None => "{spinner} {msg} rows read  {elapsed}",
+        };
+        self.bar.set_style(ProgressStyle::with_template(template).expect("the template is valid"));
+        self.bar.set_message(HumanCount(rows).to_string());
+        self.bar.tick();
+    }
+
+    pub fn summarise(&self, progress: &Progress, took: Duration) {
+        if self.quiet {
+            return;
+        }
+        let seconds = |time: Duration| format!("{:.3} s", time.as_secs_f64());
+        let row = |step: StepProgress| {
+            let counts =
+                [step.rows_in, step.rows_out, step.rows_rejected].map(|count| HumanCount(count).to_string());
+            [step.name].into_iter().chain(counts).chain([seconds(step.busy)]).collect()
+        };
+        let rows = progress.steps().into_iter().map(row);
+        note(table(&["step", "in", "out", "rejected", "time"], rows, |column| column > 0));
+        note(format_args!("succeeded in {}", seconds(took)));
+    }
+}

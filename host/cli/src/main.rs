@@ -1,0 +1,58 @@
+//! The `samovar` command.
+
+mod commands;
+mod console;
+mod exit;
+mod reference;
+mod source;
+mod table;
+
+use clap::{Parser, Subcommand};
+use samovar_sandbox::{BuiltIn, Registry, Sandbox};
+
+use crate::commands::{check, preview, run, steps};
+use crate::exit::Exit;
+
+/// Batches are large and are freed on other threads than made them, which the system's allocator
+/// answers by returning memory to the kernel and faulting it in again.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+const BUILT_INS: &[BuiltIn] = include!(concat!(env!("OUT_DIR"), "/packs.rs"));
+
+/// Runs data pipelines whose steps are sandboxed WebAssembly components.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a pipeline. Its files are written whole, or not at all
+    Run(run::Args),
+    /// Report every fault that can be found without running
+    Check(check::Args),
+    /// Show a step's rows, running only the steps upstream of it and writing nothing
+    Preview(preview::Args),
+    /// List the step types, or show one's reference
+    Steps(steps::Args),
+}
+
+#[tokio::main]
+async fn main() {
+    let outcome = execute(Cli::parse().command).await;
+    // Not by returning, which would wait for a thread that may be blocked on standard input.
+    std::process::exit(outcome.map_or_else(|exit| exit as i32, |()| 0));
+}
+
+async fn execute(command: Command) -> Result<(), Exit> {
+    let registry = Registry::new(Sandbox::new().map_err(|error| Exit::Failed.because(error))?, BUILT_INS);
+    match command {
+        Command::Run(args) => run::execute(args, &registry).await,
+        Command::Check(args) => check::execute(args, &registry).await,
+        Command::Preview(args) => preview::execute(args, &registry).await,
+        Command::Steps(args) => steps::execute(args, &registry).await,
+    }
+}

@@ -1,0 +1,12 @@
+//! Plans and runs pipelines. It knows no step by name.
+
+mod options;
+mod parcel;
+mod plan;
+mod progress;
+mod run;
+
+pub use options::Options;
+pub use plan::{Goal, Plan, Planned};
+pub use progress::{Progress, StepProgress};
+pub use run::{Preview, RunError};

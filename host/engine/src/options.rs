@@ -1,0 +1,40 @@
+use std::num::NonZero;
+use std::path::PathBuf;
+
+use samovar_sandbox::{Ceiling, Log};
+
+/// What a run takes from outside its pipeline.
+#[derive(Clone)]
+pub struct Options {
+    /// Where relative paths start. Absolute.
+    pub folder: PathBuf,
+    pub variables: Vec<(String, String)>,
+    /// An IANA name or an offset.
+    pub timezone: String,
+    /// The bytes that steps which hold rows may share before they spill.
+    pub memory: u64,
+    /// The most copies of a step, unless it says otherwise.
+    pub threads: usize,
+    pub batch_bytes: usize,
+    pub ceiling: Ceiling,
+    pub log: Log,
+}
+
+impl Options {
+    pub const DEFAULT_MEMORY: u64 = 1 << 30;
+    /// Small enough for a batch to stay in a core's cache from one step to the next.
+    pub const DEFAULT_BATCH_BYTES: usize = 256 << 10;
+
+    pub fn new(folder: PathBuf, log: Log) -> Self {
+        Self {
+            folder,
+            variables: Vec::new(),
+            timezone: "UTC".into(),
+            memory: Self::DEFAULT_MEMORY,
+            threads: std::thread::available_parallelism().map_or(1, NonZero::get),
+            batch_bytes: Self::DEFAULT_BATCH_BYTES,
+            ceiling: Ceiling::OwnRights,
+            log,
+        }
+    }
+}

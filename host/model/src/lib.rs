@@ -1,0 +1,14 @@
+//! Pipelines as documents. Nothing here does I/O or knows of WebAssembly.
+
+mod document;
+mod pipeline;
+mod problem;
+pub mod schema;
+mod units;
+mod variables;
+
+pub use document::Document;
+pub use pipeline::{Connection, Grants, Hop, Limits, Parameter, Pipeline, Send, Step};
+pub use problem::{Pointer, Problem, Severity};
+pub use units::{Bytes, Time};
+pub use variables::{Syntax, Variables};

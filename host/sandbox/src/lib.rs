@@ -1,0 +1,46 @@
+//! Runs plugins under limits and grants, and trusts nothing that they return.
+
+mod borrowed;
+mod cache;
+mod capability;
+mod connector;
+mod descriptor;
+mod error;
+mod grants;
+mod instance;
+mod limiter;
+mod plugin;
+mod registry;
+mod sandbox;
+mod scope;
+mod setup;
+mod transform;
+mod verify;
+
+pub use capability::files::{RunFiles, Writes};
+pub use connector::{Delivery, Division, Reader, Writer};
+pub use descriptor::{Port, Role, StepType};
+pub use error::{Fault, Limit, LoadError, Report, StepError};
+pub use grants::{Ceiling, Granted};
+pub use plugin::Plugin;
+pub use registry::{BuiltIn, Registry};
+pub use sandbox::Sandbox;
+pub use scope::{Level, Log, Scope};
+pub use setup::{Context, Setup};
+pub use transform::{Emitted, Next, Pushed, Transform};
+pub use verify::{Culprit, Input, Output, Reject, Spread, StepPlan};
+
+mod bindings {
+    wasmtime::component::bindgen!({
+        path: "../../wit",
+        world: "plugin",
+        imports: { default: async | trappable },
+        exports: { default: async },
+        with: {
+            "samovar:plugin/files.file": crate::capability::files::Handle,
+        },
+    });
+
+    pub use exports::samovar::plugin::{data_connector, pack, step};
+    pub use samovar::plugin::{files, runtime, types, variables};
+}

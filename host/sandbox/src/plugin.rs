@@ -1,0 +1,73 @@
+use std::sync::Arc;
+
+use wasmtime::component::InstancePre;
+
+use crate::bindings::{data_connector, pack, step};
+use crate::capability::Host;
+use crate::instance::{Instance, Phase};
+use crate::{LoadError, Role, Scope, Setup, StepError, StepPlan, StepType};
+
+/// A compiled component, and the step types in it.
+pub struct Plugin {
+    pub(crate) pre: InstancePre<Host>,
+    pack: pack::GuestIndices,
+    pub(crate) connector: Option<data_connector::GuestIndices>,
+    pub(crate) step: Option<step::GuestIndices>,
+    step_types: Vec<StepType>,
+}
+
+impl Plugin {
+    pub(crate) async fn new(pre: InstancePre<Host>) -> Result<Self, LoadError> {
+        let mut plugin = Self {
+            pack: pack::GuestIndices::new(&pre).map_err(LoadError::contract)?,
+            connector: data_connector::GuestIndices::new(&pre).ok(),
+            step: step::GuestIndices::new(&pre).ok(),
+            step_types: Vec::new(),
+            pre,
+        };
+        let (mut instance, pack) = plugin.open_pack(Arc::new(Scope::bare())).await?;
+        let description = instance.call(|store| pack.call_describe(store)).await?;
+        plugin.step_types = StepType::parse_all(&description).map_err(LoadError::Contract)?;
+        for StepType { name, role, .. } in &plugin.step_types {
+            let missing = match role {
+                Role::Reader if plugin.connector.is_none() => "data-connector",
+                Role::Transform if plugin.step.is_none() => "step",
+                _ => continue,
+            };
+            return Err(LoadError::Contract(format!(
+                "`{name}` is a {role}, but it does not export `{missing}`"
+            )));
+        }
+        Ok(plugin)
+    }
+
+    /// Every step type in it, second stages too.
+    pub fn step_types(&self) -> &[StepType] {
+        &self.step_types
+    }
+
+    pub fn step_type(&self, name: &str) -> Option<&StepType> {
+        self.step_types.iter().find(|step_type| step_type.name == name)
+    }
+
+    /// Asks for a step's plan, in an instance that can read but not write.
+    pub async fn prepare(&self, setup: &Setup, scope: Arc<Scope>) -> Result<StepPlan, Vec<StepError>> {
+        let no_such_type = || vec![StepError::breach(format!("it has no step type `{}`", setup.step_type))];
+        let role = self.step_type(&setup.step_type).ok_or_else(no_such_type)?.role;
+        let (mut instance, pack) = self.open_pack(scope).await.map_err(|error| vec![error])?;
+        let lowered = setup.lower();
+        let prepared = instance.call(|store| pack.call_prepare(store, &lowered)).await;
+        match prepared.map_err(|error| vec![error])? {
+            Ok(plan) => StepPlan::verify(plan, setup, role).map_err(|fault| vec![StepError::Breach(fault)]),
+            Err(reports) if reports.is_empty() => {
+                Err(vec![StepError::breach("`prepare` failed and gave no error")])
+            }
+            Err(reports) => Err(reports.into_iter().map(StepError::Reported).collect()),
+        }
+    }
+
+    async fn open_pack(&self, scope: Arc<Scope>) -> Result<(Instance, pack::Guest), StepError> {
+        Instance::start(&self.pre, scope, Phase::Planning, |store, instance| self.pack.load(store, instance))
+            .await
+    }
+}

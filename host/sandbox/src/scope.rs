@@ -1,0 +1,81 @@
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
+
+use samovar_model::Limits;
+
+pub use crate::bindings::runtime::Level;
+use crate::{Granted, Limit, RunFiles, Writes};
+
+/// Takes a run's log: a level, the step that speaks if one does, and the message.
+pub type Log = Arc<dyn Fn(Level, Option<&str>, &str) + Send + Sync>;
+
+/// What all copies of one step share: its grants and limits, and what they have used so far.
+pub struct Scope {
+    pub(crate) step: String,
+    pub(crate) limits: Limits,
+    pub(crate) granted: Granted,
+    pub(crate) files: Arc<RunFiles>,
+    log: Log,
+    logged: AtomicU64,
+    scratch: AtomicU64,
+    busy_nanos: AtomicU64,
+}
+
+impl Scope {
+    pub fn new(step: &str, limits: Limits, granted: Granted, files: Arc<RunFiles>, log: Log) -> Self {
+        let [logged, scratch, busy_nanos] = Default::default();
+        Self { step: step.to_owned(), limits, granted, files, log, logged, scratch, busy_nanos }
+    }
+
+    /// For a plugin that only describes itself, which needs nothing and little time.
+    pub(crate) fn bare() -> Self {
+        let limits = Limits { time: samovar_model::Time(Duration::from_secs(10)), ..Limits::default() };
+        Self::new(
+            "",
+            limits,
+            Granted::default(),
+            Arc::new(RunFiles::new(Writes::Discard)),
+            Arc::new(|_, _, _| {}),
+        )
+    }
+
+    pub fn limits(&self) -> &Limits {
+        &self.limits
+    }
+
+    pub fn granted(&self) -> &Granted {
+        &self.granted
+    }
+
+    /// The time that its copies have spent running, together.
+    pub fn busy(&self) -> Duration {
+        Duration::from_nanos(self.busy_nanos.load(Relaxed))
+    }
+
+    pub(crate) fn add_busy(&self, time: Duration) {
+        self.busy_nanos.fetch_add(time.as_nanos() as u64, Relaxed);
+    }
+
+    pub(crate) fn log(&self, level: Level, message: &str) -> Result<(), Limit> {
+        // A line costs something even when it is empty.
+        let size = message.len() as u64 + 32;
+        if self.logged.fetch_add(size, Relaxed) + size > self.limits.log.0 {
+            return Err(Limit::Log(self.limits.log));
+        }
+        (self.log)(level, Some(&self.step), message);
+        Ok(())
+    }
+
+    pub(crate) fn take_scratch(&self, bytes: u64) -> Result<(), Limit> {
+        let within_limit = |used: u64| Some(used + bytes).filter(|&used| used <= self.limits.scratch.0);
+        self.scratch
+            .fetch_update(Relaxed, Relaxed, within_limit)
+            .map(drop)
+            .map_err(|_| Limit::Scratch(self.limits.scratch))
+    }
+
+    pub(crate) fn return_scratch(&self, bytes: u64) {
+        self.scratch.fetch_sub(bytes, Relaxed);
+    }
+}
