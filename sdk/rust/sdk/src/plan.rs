@@ -45,6 +45,11 @@ impl Fields {
         self
     }
 
+    /// Every field, in the order that [`Setup::is_used`](crate::Setup::is_used) numbers them.
+    pub fn iter(&self) -> impl Iterator<Item = &Field> {
+        self.0.iter().map(|(field, _)| field)
+    }
+
     /// The fields whose columns the step emits, in the order that it must emit them.
     pub fn produced_fields(&self) -> impl Iterator<Item = &Field> {
         self.0.iter().filter(|(_, from)| from.is_none()).map(|(field, _)| field)
