@@ -9,11 +9,13 @@ mod fast_read;
 mod fast_write;
 mod formatter;
 mod habits;
+pub mod header;
 mod moment;
 mod number_mask;
 mod parse_column;
 mod parser;
 mod pattern;
+mod table;
 #[cfg(test)]
 mod tests;
 mod typed_time;
@@ -23,6 +25,7 @@ pub use habits::Habits;
 pub(crate) use moment::parse_offset;
 pub use parse_column::Parsed;
 pub use parser::Parser;
+pub use table::{BadRow, TableParser};
 
 use crate::BadValue;
 
