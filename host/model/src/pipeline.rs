@@ -118,6 +118,8 @@ pub struct Grants {
     pub read: Vec<String>,
     /// Files and folders that it may write.
     pub write: Vec<String>,
+    /// Hosts that it may connect to, each as `host:port`.
+    pub hosts: Vec<String>,
     /// Variables that it may read.
     pub variables: Vec<String>,
 }

@@ -12,6 +12,11 @@ impl Report {
         Self { fault: Fault::Fatal, code: code.into(), at: String::new(), message: message.to_string() }
     }
 
+    /// A failure that may not recur, such as a lost connection.
+    pub(crate) fn retry(code: &str, message: impl Display) -> Self {
+        Self { fault: Fault::Retry, ..Self::fatal(code, message) }
+    }
+
     /// A refusal, with the line of YAML that would grant what was refused.
     pub(crate) fn denied(action: impl Display, grant: &str, subject: &str) -> Self {
         let subject = serde_json::Value::from(subject);

@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use samovar_model::schema::{Access, Mark};
 use samovar_model::{Grants, Pointer, Problem, Syntax, Variables};
 
-use crate::{Report, Role};
+use crate::{Endpoint, Report, Role};
 
 /// The most that any grant can give.
 #[derive(Clone, Debug, Default)]
@@ -15,8 +15,8 @@ pub enum Ceiling {
     /// Whatever the process itself may do: for a user at the command line.
     #[default]
     OwnRights,
-    /// These folders, given as real paths, and no standard input or output.
-    Within { folders: Vec<PathBuf> },
+    /// These folders, given as real paths, and these hosts. No standard input or output.
+    Within { folders: Vec<PathBuf>, hosts: Vec<Endpoint> },
 }
 
 impl Ceiling {
@@ -24,7 +24,7 @@ impl Ceiling {
         match (self, target) {
             (Ceiling::OwnRights, _) => true,
             (Ceiling::Within { .. }, Target::Standard) => false,
-            (Ceiling::Within { folders }, Target::Path(real)) => {
+            (Ceiling::Within { folders, .. }, Target::Path(real)) => {
                 folders.iter().any(|folder| real.starts_with(folder))
             }
         }
@@ -58,6 +58,7 @@ pub struct Granted {
     ceiling: Ceiling,
     read: Paths,
     write: Paths,
+    hosts: HashSet<Endpoint>,
     variables: HashMap<String, Option<String>>,
 }
 
@@ -76,9 +77,11 @@ impl Granted {
         variables: &Variables,
     ) -> Result<Self, Vec<Problem>> {
         let mut problems = Vec::new();
-        for (key, access, written) in
-            [("read", Access::Read, &grants.read), ("write", Access::Write, &grants.write)]
-        {
+        for (key, access, written) in [
+            ("read", Access::Read, &grants.read),
+            ("write", Access::Write, &grants.write),
+            ("hosts", Access::Url, &grants.hosts),
+        ] {
             for (index, text) in written.iter().enumerate() {
                 let at = at.child(key).child(index);
                 match variables.expand(text, Syntax::Plain) {
@@ -94,7 +97,8 @@ impl Granted {
                     Err("a reader cannot be granted a file to write".to_owned())
                 }
                 Access::Read | Access::Write => self.add_path(access, &text),
-                Access::Url | Access::Connection => Ok(()),
+                Access::Url => self.add_host(&text),
+                Access::Connection => Ok(()),
             };
             problems.extend(added.err().map(|message| Problem::mistake(&at, message)));
         }
@@ -120,6 +124,22 @@ impl Granted {
             paths.files.insert(path);
         }
         Ok(())
+    }
+
+    fn add_host(&mut self, text: &str) -> Result<(), String> {
+        let endpoint = text.parse()?;
+        if matches!(&self.ceiling, Ceiling::Within { hosts, .. } if !hosts.contains(&endpoint)) {
+            return Err(format!("`{endpoint}` is not among the hosts that the operator allows"));
+        }
+        self.hosts.insert(endpoint);
+        Ok(())
+    }
+
+    pub(crate) fn reachable(&self, endpoint: &Endpoint) -> Result<(), Report> {
+        if self.hosts.contains(endpoint) {
+            return Ok(());
+        }
+        Err(Report::denied(format_args!("connect to `{endpoint}`"), "hosts", &endpoint.to_string()))
     }
 
     /// Whether the step may leave anything behind it.

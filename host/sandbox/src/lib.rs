@@ -9,6 +9,7 @@ mod error;
 mod grants;
 mod instance;
 mod limiter;
+mod net;
 mod plugin;
 mod registry;
 mod sandbox;
@@ -22,6 +23,7 @@ pub use connector::{Delivery, Division, Reader, Writer};
 pub use descriptor::{Port, Role, StepType};
 pub use error::{Fault, Limit, LoadError, Report, StepError};
 pub use grants::{Ceiling, Granted};
+pub use net::{Endpoint, HttpClient, HttpRequest};
 pub use plugin::Plugin;
 pub use registry::{BuiltIn, Registry};
 pub use sandbox::Sandbox;
@@ -38,9 +40,11 @@ mod bindings {
         exports: { default: async },
         with: {
             "samovar:plugin/files.file": crate::capability::files::Handle,
+            "samovar:plugin/http.exchange": crate::capability::http::Exchange,
+            "samovar:plugin/tcp.socket": crate::capability::tcp::Socket,
         },
     });
 
     pub use exports::samovar::plugin::{data_connector, pack, step};
-    pub use samovar::plugin::{files, runtime, types, variables};
+    pub use samovar::plugin::{files, http, runtime, tcp, types, variables};
 }

@@ -1,23 +1,50 @@
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
 use samovar_model::Bytes;
 use wasmtime::ResourceLimiter;
 
 use crate::Limit;
 
-/// Holds all of a component's memories and tables, together, to one limit.
+/// Holds all of a component's memories and tables, and what the host keeps for it, to one limit.
 pub struct Limiter {
     limit: Bytes,
-    used: u64,
+    used: Arc<AtomicU64>,
+}
+
+/// Host memory that counts against a guest's limit until this is dropped.
+pub struct Held {
+    bytes: u64,
+    used: Arc<AtomicU64>,
 }
 
 impl Limiter {
     pub fn new(limit: Bytes) -> Self {
-        Self { limit, used: 0 }
+        Self { limit, used: Arc::default() }
+    }
+
+    pub fn hold(&self, bytes: usize) -> Result<Held, Limit> {
+        self.take(bytes).map(|()| Held { bytes: bytes as u64, used: self.used.clone() })
+    }
+
+    fn take(&self, bytes: usize) -> Result<(), Limit> {
+        let within_limit = |used: u64| used.checked_add(bytes as u64).filter(|&used| used <= self.limit.0);
+        self.used
+            .fetch_update(Relaxed, Relaxed, within_limit)
+            .map(drop)
+            .map_err(|_| Limit::Memory(self.limit))
     }
 
     /// Traps rather than refusing, since a guest that is refused aborts with no word of why.
-    fn grow(&mut self, bytes: usize) -> wasmtime::Result<bool> {
-        self.used = self.used.saturating_add(bytes as u64);
-        if self.used > self.limit.0 { Err(Limit::Memory(self.limit).into()) } else { Ok(true) }
+    fn grow(&self, bytes: usize) -> wasmtime::Result<bool> {
+        self.take(bytes)?;
+        Ok(true)
+    }
+}
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        self.used.fetch_sub(self.bytes, Relaxed);
     }
 }
 

@@ -1,11 +1,16 @@
-use std::sync::Arc;
+use std::collections::HashSet;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use samovar_model::Limits;
 
 pub use crate::bindings::runtime::Level;
-use crate::{Granted, Limit, RunFiles, Writes};
+use crate::{Granted, HttpClient, Limit, Report, RunFiles, Writes};
+
+/// How many different denials of one step are logged.
+const MOST_DENIALS: usize = 20;
 
 /// Takes a run's log: a level, the step that speaks if one does, and the message.
 pub type Log = Arc<dyn Fn(Level, Option<&str>, &str) + Send + Sync>;
@@ -16,7 +21,9 @@ pub struct Scope {
     pub(crate) limits: Limits,
     pub(crate) granted: Granted,
     pub(crate) files: Arc<RunFiles>,
+    pub(crate) http: LazyLock<HttpClient>,
     log: Log,
+    denials: Mutex<HashSet<String>>,
     logged: AtomicU64,
     scratch: AtomicU64,
     busy_nanos: AtomicU64,
@@ -25,7 +32,19 @@ pub struct Scope {
 impl Scope {
     pub fn new(step: &str, limits: Limits, granted: Granted, files: Arc<RunFiles>, log: Log) -> Self {
         let [logged, scratch, busy_nanos] = Default::default();
-        Self { step: step.to_owned(), limits, granted, files, log, logged, scratch, busy_nanos }
+        let (http, denials) = (LazyLock::new(HttpClient::default as fn() -> _), Mutex::default());
+        Self {
+            step: step.to_owned(),
+            limits,
+            granted,
+            files,
+            http,
+            log,
+            denials,
+            logged,
+            scratch,
+            busy_nanos,
+        }
     }
 
     /// For a plugin that only describes itself, which needs nothing and little time.
@@ -65,6 +84,19 @@ impl Scope {
         }
         (self.log)(level, Some(&self.step), message);
         Ok(())
+    }
+
+    /// Asks the grants for something, and logs a refusal.
+    pub(crate) fn permit<T>(&self, ask: impl FnOnce(&Granted) -> Result<T, Report>) -> Result<T, Report> {
+        ask(&self.granted).inspect_err(|report| self.log_denial(report))
+    }
+
+    /// Tells the user, since the guest may not: it can swallow the error, and WASI's has no text.
+    pub(crate) fn log_denial(&self, report: &Report) {
+        let mut denials = self.denials.lock();
+        if report.code == "denied" && denials.len() < MOST_DENIALS && denials.insert(report.message.clone()) {
+            (self.log)(Level::Warn, Some(&self.step), &report.message);
+        }
     }
 
     pub(crate) fn take_scratch(&self, bytes: u64) -> Result<(), Limit> {

@@ -1,12 +1,15 @@
 //! What the host offers a guest, a module for each interface.
 
 pub mod files;
+pub mod http;
 mod runtime;
+pub mod tcp;
 mod variables;
+mod wasi;
 
 use std::sync::Arc;
 
-use wasmtime::component::{HasSelf, Linker, ResourceTable};
+use wasmtime::component::{HasSelf, Linker, Resource, ResourceTable};
 
 use crate::instance::{CallClock, Phase};
 use crate::limiter::Limiter;
@@ -19,6 +22,8 @@ pub struct Host {
     pub limiter: Limiter,
     phase: Phase,
     handles: ResourceTable,
+    /// Made when the guest first calls WASI.
+    wasi: Option<Box<wasi::Wasi>>,
 }
 
 /// The outer error traps the guest; the inner one is the guest's to handle.
@@ -34,6 +39,15 @@ impl Host {
             scope,
             phase,
             handles,
+            wasi: None,
+        }
+    }
+
+    /// Gives the guest a handle to what it asked for, or the reason that it cannot have it.
+    fn hand_over<T: Send + 'static>(&mut self, made: Result<T, Report>) -> Answer<Resource<T>> {
+        match made {
+            Ok(made) => Ok(Ok(self.handles.push(made)?)),
+            Err(report) => Ok(Err(report)),
         }
     }
 }
@@ -41,5 +55,8 @@ impl Host {
 pub fn link(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
     bindings::runtime::add_to_linker::<_, HasSelf<_>>(linker, |host| host)?;
     bindings::files::add_to_linker::<_, HasSelf<_>>(linker, |host| host)?;
-    bindings::variables::add_to_linker::<_, HasSelf<_>>(linker, |host| host)
+    bindings::variables::add_to_linker::<_, HasSelf<_>>(linker, |host| host)?;
+    bindings::http::add_to_linker::<_, HasSelf<_>>(linker, |host| host)?;
+    bindings::tcp::add_to_linker::<_, HasSelf<_>>(linker, |host| host)?;
+    wasi::link(linker)
 }

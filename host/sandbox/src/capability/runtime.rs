@@ -5,7 +5,7 @@ use std::time::UNIX_EPOCH;
 use super::Host;
 use crate::bindings::runtime::{self, Level};
 
-const MOST_RANDOM_BYTES: u32 = 65_536;
+pub const MOST_RANDOM_BYTES: u32 = 65_536;
 
 impl runtime::Host for Host {
     async fn log(&mut self, level: Level, message: String) -> wasmtime::Result<()> {

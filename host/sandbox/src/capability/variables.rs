@@ -3,6 +3,6 @@ use crate::bindings::variables;
 
 impl variables::Host for Host {
     async fn get(&mut self, name: String) -> Answer<Option<String>> {
-        Ok(self.scope.granted.variable(&name))
+        Ok(self.scope.permit(|granted| granted.variable(&name)))
     }
 }

@@ -67,19 +67,10 @@ fn read_at(file: &File, offset: u64, limit: usize) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-impl Host {
-    fn hand_over(&mut self, name: String, opened: Result<Opened, Report>) -> Answer<Resource<Handle>> {
-        match opened {
-            Ok(opened) => Ok(Ok(self.handles.push(Handle { name, opened })?)),
-            Err(report) => Ok(Err(report)),
-        }
-    }
-}
-
 impl files::Host for Host {
     async fn glob(&mut self, pattern: String) -> Answer<Vec<String>> {
         let scope = &self.scope;
-        Ok(scope.granted.glob(&pattern).and_then(|paths| {
+        Ok(scope.permit(|granted| granted.glob(&pattern)).and_then(|paths| {
             for path in &paths {
                 scope
                     .files
@@ -93,10 +84,10 @@ impl files::Host for Host {
 
 impl files::HostFile for Host {
     async fn open(&mut self, path: String) -> Answer<Resource<Handle>> {
-        let target = self.scope.granted.readable(&path);
+        let target = self.scope.permit(|granted| granted.readable(&path));
         let opened = target
             .and_then(|target| self.scope.files.open(target).map_err(|error| failure("open", &path, &error)));
-        self.hand_over(path, opened)
+        self.hand_over(opened.map(|opened| Handle { name: path, opened }))
     }
 
     async fn create(&mut self, path: String, append: bool) -> Answer<Resource<Handle>> {
@@ -106,21 +97,21 @@ impl files::HostFile for Host {
                 format!("the step may not write `{path}` while it plans"),
             )));
         }
-        let opened = match self.scope.granted.writable(&path) {
+        let opened = match self.scope.permit(|granted| granted.writable(&path)) {
             Ok(target) => {
                 let created = self.clock.excuse(self.scope.files.create(target, append)).await;
                 created.map_err(|error| failure("write", &path, &error))
             }
             Err(report) => Err(report),
         };
-        self.hand_over(path, opened)
+        self.hand_over(opened.map(|opened| Handle { name: path, opened }))
     }
 
     async fn scratch(&mut self) -> Answer<Resource<Handle>> {
         let name = std::env::temp_dir().display().to_string();
         let scratch =
             Scratch::new(self.scope.clone()).map_err(|error| failure("make scratch space in", &name, &error));
-        self.hand_over(name, scratch.map(Opened::Scratch))
+        self.hand_over(scratch.map(|scratch| Handle { name, opened: Opened::Scratch(scratch) }))
     }
 
     async fn size(&mut self, handle: Resource<Handle>) -> wasmtime::Result<Option<u64>> {
