@@ -1,3 +1,5 @@
 //! End-to-end tests, which drive the `samovar` binary as a user would.
 
+mod guests;
+mod languages;
 mod project;

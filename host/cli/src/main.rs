@@ -3,14 +3,17 @@
 mod commands;
 mod console;
 mod exit;
+mod plugins;
 mod reference;
+mod scaffold;
 mod source;
 mod table;
+mod testing;
 
 use clap::{Parser, Subcommand};
 use samovar_sandbox::{BuiltIn, Registry, Sandbox};
 
-use crate::commands::{check, preview, run, steps};
+use crate::commands::{check, plugin, preview, run, steps};
 use crate::exit::Exit;
 
 /// Batches are large and are freed on other threads than made them, which the system's allocator
@@ -38,6 +41,11 @@ enum Command {
     Preview(preview::Args),
     /// List the step types, or show one's reference
     Steps(steps::Args),
+    /// Write, build, test and inspect plugins
+    #[command(subcommand)]
+    Plugin(plugin::Command),
+    #[command(name = samovar_sandbox::COMPILE_COMMAND, hide = true)]
+    Compile,
 }
 
 #[tokio::main]
@@ -48,11 +56,16 @@ async fn main() {
 }
 
 async fn execute(command: Command) -> Result<(), Exit> {
-    let registry = Registry::new(Sandbox::new().map_err(|error| Exit::Failed.because(error))?, BUILT_INS);
+    let registry =
+        || Ok(Registry::new(Sandbox::new().map_err(|error| Exit::Failed.because(error))?, BUILT_INS));
     match command {
-        Command::Run(args) => run::execute(args, &registry).await,
-        Command::Check(args) => check::execute(args, &registry).await,
-        Command::Preview(args) => preview::execute(args, &registry).await,
-        Command::Steps(args) => steps::execute(args, &registry).await,
+        Command::Run(args) => run::execute(args, registry()?).await,
+        Command::Check(args) => check::execute(args, registry()?).await,
+        Command::Preview(args) => preview::execute(args, registry()?).await,
+        Command::Steps(args) => steps::execute(args, registry()?).await,
+        Command::Plugin(command) => plugin::execute(command, registry()?).await,
+        Command::Compile => {
+            samovar_sandbox::compile_standard_input().map_err(console::note).map_err(|()| Exit::Failed)
+        }
     }
 }

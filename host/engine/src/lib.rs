@@ -9,4 +9,4 @@ mod run;
 pub use options::Options;
 pub use plan::{Goal, Plan, Planned};
 pub use progress::{Progress, StepProgress};
-pub use run::{Preview, RunError};
+pub use run::{RunError, Sample};

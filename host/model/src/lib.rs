@@ -8,7 +8,7 @@ mod units;
 mod variables;
 
 pub use document::Document;
-pub use pipeline::{Connection, Grants, Hop, Limits, Parameter, Pipeline, Send, Step};
+pub use pipeline::{Connection, Grants, Hop, Limits, Parameter, Pipeline, PluginFile, Send, Step};
 pub use problem::{Pointer, Problem, Severity};
 pub use units::{Bytes, Time};
 pub use variables::{Syntax, Variables};

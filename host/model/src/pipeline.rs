@@ -16,6 +16,9 @@ pub struct Pipeline {
     /// Variables that a run may set, and their defaults.
     #[serde(default)]
     pub parameters: IndexMap<String, Parameter>,
+    /// Components that hold step types of its own.
+    #[serde(default)]
+    pub plugins: Vec<PluginFile>,
     #[schemars(length(min = 1, max = 10_000))]
     pub steps: Vec<Step>,
 }
@@ -39,6 +42,17 @@ pub enum Parameter {
         /// Lets its value stand as code in an expression or a query, rather than as a value.
         #[serde(default)]
         splice: bool,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, deny_unknown_fields)]
+pub enum PluginFile {
+    Path(String),
+    Pinned {
+        path: String,
+        /// The file is refused unless it has this digest.
+        sha256: Option<String>,
     },
 }
 

@@ -42,8 +42,10 @@ impl Pointer {
 pub enum Severity {
     /// The pipeline runs, but perhaps not as meant.
     Warning,
-    /// The pipeline may be right, but something that it needs failed: a file, a plugin.
+    /// The pipeline may be right, but something that it needs is not there, such as a file.
     Failure,
+    /// A plugin trapped, passed a limit or broke its contract.
+    Crash,
     /// The pipeline is wrong.
     Mistake,
 }

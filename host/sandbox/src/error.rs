@@ -63,6 +63,11 @@ impl From<Report> for StepError {
 }
 
 impl StepError {
+    /// Whether the plugin is at fault, rather than the pipeline or its data.
+    pub fn is_crash(&self) -> bool {
+        !matches!(self, Self::Reported(_))
+    }
+
     pub fn breach(message: impl Display) -> Self {
         Self::Breach(message.to_string())
     }
@@ -87,6 +92,18 @@ impl StepError {
 /// Why a plugin cannot be used at all.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum LoadError {
+    #[error("it is not WebAssembly; a plugin is the `plugin.wasm` that `samovar plugin build` makes")]
+    NotWasm,
+    #[error("it is a core WebAssembly module, not a component; build it with `samovar plugin build`")]
+    CoreModule,
+    #[error("it is over {} MiB", crate::Sandbox::MOST_PLUGIN_BYTES >> 20)]
+    TooLarge,
+    #[error("it is a component, but not a Samovar plugin: it does not export `samovar:plugin/pack`")]
+    NotAPlugin,
+    #[error("it was built for version {0} of the plugin contract, and this Samovar has {ours}; rebuild it", ours = crate::Plugin::CONTRACT_VERSION)]
+    Version(String),
+    #[error("its step type `{step_type}` {holder}; a plugin cannot replace another, so rename one")]
+    Conflict { step_type: String, holder: String },
     #[error("it cannot be compiled: {0}")]
     Compile(String),
     #[error("it does not fit the plugin contract: {0}")]

@@ -3,6 +3,7 @@
 mod borrowed;
 mod cache;
 mod capability;
+mod compiler;
 mod connector;
 mod descriptor;
 mod error;
@@ -19,13 +20,14 @@ mod transform;
 mod verify;
 
 pub use capability::files::{RunFiles, Writes};
+pub use compiler::{COMPILE_COMMAND, compile_standard_input};
 pub use connector::{Delivery, Division, Reader, Writer};
 pub use descriptor::{Port, Role, StepType};
 pub use error::{Fault, Limit, LoadError, Report, StepError};
 pub use grants::{Ceiling, Granted};
 pub use net::{Endpoint, HttpClient, HttpRequest};
 pub use plugin::Plugin;
-pub use registry::{BuiltIn, Registry};
+pub use registry::{BuiltIn, Registry, digest};
 pub use sandbox::Sandbox;
 pub use scope::{Level, Log, Scope};
 pub use setup::{Context, Setup};

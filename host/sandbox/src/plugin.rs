@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use wasmtime::component::InstancePre;
+use wasmtime::component::{Component, InstancePre, Linker};
 
 use crate::bindings::{data_connector, pack, step};
 use crate::capability::Host;
@@ -14,11 +14,23 @@ pub struct Plugin {
     pub(crate) connector: Option<data_connector::GuestIndices>,
     pub(crate) step: Option<step::GuestIndices>,
     step_types: Vec<StepType>,
+    digest: String,
+    contract_version: String,
 }
 
 impl Plugin {
-    pub(crate) async fn new(pre: InstancePre<Host>) -> Result<Self, LoadError> {
+    pub const CONTRACT_VERSION: &str = "1.0.0";
+
+    pub(crate) async fn new(
+        component: &Component,
+        linker: &Linker<Host>,
+        digest: &str,
+    ) -> Result<Self, LoadError> {
+        let contract_version = contract_version(component)?;
+        let pre = linker.instantiate_pre(component).map_err(LoadError::contract)?;
         let mut plugin = Self {
+            digest: digest.to_owned(),
+            contract_version,
             pack: pack::GuestIndices::new(&pre).map_err(LoadError::contract)?,
             connector: data_connector::GuestIndices::new(&pre).ok(),
             step: step::GuestIndices::new(&pre).ok(),
@@ -41,9 +53,25 @@ impl Plugin {
         Ok(plugin)
     }
 
-    /// Every step type in it, second stages too.
-    pub fn step_types(&self) -> &[StepType] {
-        &self.step_types
+    /// Its SHA-256, in hexadecimal.
+    pub fn digest(&self) -> &str {
+        &self.digest
+    }
+
+    /// The version of the WIT package that it was built for.
+    pub fn contract_version(&self) -> &str {
+        &self.contract_version
+    }
+
+    /// The interfaces that it can call, though only as far as a step's grants allow.
+    pub fn imports(&self) -> Vec<String> {
+        let component = self.pre.component();
+        component.component_type().imports(component.engine()).map(|(name, _)| name.to_owned()).collect()
+    }
+
+    /// The step types that a pipeline can name.
+    pub fn public_step_types(&self) -> impl Iterator<Item = &StepType> {
+        self.step_types.iter().filter(|step_type| !step_type.internal)
     }
 
     pub fn step_type(&self, name: &str) -> Option<&StepType> {
@@ -69,5 +97,20 @@ impl Plugin {
     async fn open_pack(&self, scope: Arc<Scope>) -> Result<(Instance, pack::Guest), StepError> {
         Instance::start(&self.pre, scope, Phase::Planning, |store, instance| self.pack.load(store, instance))
             .await
+    }
+}
+
+/// Later minor versions only add, so such a plugin loads unless it imports what is new.
+fn contract_version(component: &Component) -> Result<String, LoadError> {
+    let component_type = component.component_type();
+    let mut exports = component_type.exports(component.engine());
+    let version = exports
+        .find_map(|(name, _)| name.strip_prefix("samovar:plugin/pack@"))
+        .ok_or(LoadError::NotAPlugin)?;
+    let major = |version: &str| version.split('.').next().map(str::to_owned);
+    if major(version) == major(Plugin::CONTRACT_VERSION) {
+        Ok(version.to_owned())
+    } else {
+        Err(LoadError::Version(version.to_owned()))
     }
 }

@@ -1,30 +1,26 @@
 use std::time::Duration;
 
-use wasmtime::component::{Component, Linker};
-use wasmtime::{Config, Engine, ProfilingStrategy};
+use wasmtime::Engine;
+use wasmtime::component::Linker;
 
 use crate::cache::Cache;
 use crate::capability::{self, Host};
-use crate::{LoadError, Plugin};
+use crate::{LoadError, Plugin, compiler};
 
 /// How often a running guest gives way to other tasks, and so how soon it can be stopped.
 const TICK: Duration = Duration::from_millis(10);
 
 /// Compiles plugins and offers them the host's capabilities. A process needs one.
 pub struct Sandbox {
-    engine: Engine,
     linker: Linker<Host>,
-    cache: Option<Cache>,
+    cache: Cache,
 }
 
 impl Sandbox {
+    pub const MOST_PLUGIN_BYTES: usize = 256 << 20;
+
     pub fn new() -> Result<Self, LoadError> {
-        let mut config = Config::new();
-        config.epoch_interruption(true);
-        if std::env::var_os("SAMOVAR_PERF_MAP").is_some() {
-            config.profiler(ProfilingStrategy::PerfMap);
-        }
-        let engine = Engine::new(&config).map_err(compile_error)?;
+        let engine = compiler::engine().map_err(|error| LoadError::Compile(format!("{error:#}")))?;
         let mut linker = Linker::new(&engine);
         capability::link(&mut linker).map_err(LoadError::contract)?;
 
@@ -34,35 +30,28 @@ impl Sandbox {
                 std::thread::sleep(TICK);
             }
         });
-        Ok(Self { cache: Cache::open(&engine), engine, linker })
+        Ok(Self { cache: Cache::open(engine), linker })
     }
 
     /// Loads a component whose SHA-256 is `digest`. `compiling` is called if it is not in the cache.
     pub(crate) async fn load(
         &self,
-        wasm: &'static [u8],
+        wasm: &[u8],
         digest: &str,
         compiling: impl FnOnce(),
     ) -> Result<Plugin, LoadError> {
-        let cached = self.cache.as_ref().and_then(|cache| cache.load(&self.engine, digest));
-        let component = match cached {
+        let component = match self.cache.load(digest) {
             Some(component) => component,
             None => {
-                compiling();
-                let engine = self.engine.clone();
-                let compiled = tokio::task::spawn_blocking(move || Component::new(&engine, wasm)).await;
-                let component = compiled.map_err(compile_error)?.map_err(compile_error)?;
-                if let Some(cache) = &self.cache {
-                    // A cache that cannot be written costs time and nothing else.
-                    _ = cache.store(&component, digest);
+                match wasm {
+                    _ if wasm.len() > Self::MOST_PLUGIN_BYTES => return Err(LoadError::TooLarge),
+                    [0, b'a', b's', b'm', 1, 0, 0, 0, ..] => return Err(LoadError::CoreModule),
+                    [0, b'a', b's', b'm', ..] => compiling(),
+                    _ => return Err(LoadError::NotWasm),
                 }
-                component
+                self.cache.compile(wasm, digest).await?
             }
         };
-        Plugin::new(self.linker.instantiate_pre(&component).map_err(LoadError::contract)?).await
+        Plugin::new(&component, &self.linker, digest).await
     }
-}
-
-fn compile_error(error: impl std::fmt::Display) -> LoadError {
-    LoadError::Compile(format!("{error:#}"))
 }

@@ -1,11 +1,13 @@
 //! Finds or fetches the tools that build plugins, for Samovar's own build and for plugin authors.
 
 mod conda;
+mod language;
 mod rust;
 
 use std::io;
 use std::process::{Command, Stdio};
 
+pub use language::{LANGUAGES, Language};
 pub use rust::WasmRust;
 
 #[derive(Debug, thiserror::Error)]

@@ -1,10 +1,10 @@
-use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
 use crate::conda::Environment;
-use crate::{Announce, Error, output, run};
+use crate::{Announce, Error, componentize, output, run};
 
 const TARGET: &str = "wasm32-unknown-unknown";
 const CONDA_RUST: Environment =
@@ -72,4 +72,17 @@ impl WasmRust {
             .args(options))?;
         Ok(target_folder.join(TARGET).join("release"))
     }
+}
+
+/// Builds a plugin author's crate.
+pub fn build(project: &Path, announce: Announce) -> Result<Vec<u8>, Error> {
+    let rust = WasmRust::find_or_install(announce)?;
+    let target =
+        env::var_os("CARGO_TARGET_DIR").map_or_else(|| project.join(".samovar/build"), PathBuf::from);
+    let modules = rust.build(project, &std::path::absolute(target)?, &[])?;
+    let ask_name = ["tree", "--quiet", "--depth", "0", "--format", "{lib}"];
+    let name =
+        output(Command::new(&rust.cargo).args(ask_name).current_dir(project).env("RUSTC", &rust.rustc));
+    let module = fs::read(modules.join(name.unwrap_or_default()).with_extension("wasm"));
+    componentize(&module.map_err(|_| Error::Component("the crate needs `crate-type = [\"cdylib\"]`".into()))?)
 }

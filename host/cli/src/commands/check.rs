@@ -11,7 +11,7 @@ pub struct Args {
     pipeline: PipelineArgs,
 }
 
-pub async fn execute(args: Args, registry: &Registry) -> Result<(), Exit> {
+pub async fn execute(args: Args, registry: Registry) -> Result<(), Exit> {
     let name = args.pipeline.file.display().to_string();
     args.pipeline.plan(registry, &Console::new(false), &Goal::Run).await.map_err(|_| Exit::BadInput)?;
     print(format_args!("{name} is ready to run"))

@@ -1,6 +1,7 @@
 //! A module for each command, and what those that take a pipeline share.
 
 pub mod check;
+pub mod plugin;
 pub mod preview;
 pub mod run;
 pub mod steps;
@@ -15,6 +16,7 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use crate::console::Console;
 use crate::exit::Exit;
+use crate::plugins::PluginArgs;
 use crate::source::Source;
 
 #[derive(clap::Args)]
@@ -24,6 +26,8 @@ pub struct PipelineArgs {
     /// Set a parameter
     #[arg(long = "var", value_name = "NAME=VALUE", value_parser = variable)]
     variables: Vec<(String, String)>,
+    #[command(flatten)]
+    plugins: PluginArgs,
     /// The zone for "now" and for converting times, such as Europe/Paris [default: the machine's]
     #[arg(long, value_name = "ZONE", value_parser = zone)]
     timezone: Option<String>,
@@ -55,8 +59,9 @@ fn machine_zone() -> String {
 
 impl PipelineArgs {
     /// Reads and plans the pipeline, and shows its problems.
-    async fn plan(self, registry: &Registry, console: &Console, goal: &Goal) -> Result<Plan, Exit> {
+    async fn plan(self, mut registry: Registry, console: &Console, goal: &Goal) -> Result<Plan, Exit> {
         let source = Source::read(&self.file)?;
+        self.plugins.add_to(&mut registry, Some(&source.folder), &console.log()).await?;
         let defaults = Options::new(source.folder.clone(), console.log());
         let options = Options {
             variables: self.variables,
@@ -70,7 +75,7 @@ impl PipelineArgs {
         let pipeline = Pipeline::read(&source.document, &mut problems);
         let mut plan = None;
         if let Some(pipeline) = &pipeline {
-            let planned = Plan::make(pipeline, registry, &options, goal).await;
+            let planned = Plan::make(pipeline, &registry, &options, goal).await;
             problems.extend(planned.problems);
             plan = planned.plan.filter(|_| !problems.iter().any(Problem::is_error));
         }

@@ -1,4 +1,4 @@
-use samovar_engine::{Goal, Preview};
+use samovar_engine::{Goal, Sample};
 use samovar_rows::Kind;
 use samovar_sandbox::Registry;
 
@@ -26,7 +26,7 @@ pub struct Args {
     json: bool,
 }
 
-pub async fn execute(args: Args, registry: &Registry) -> Result<(), Exit> {
+pub async fn execute(args: Args, registry: Registry) -> Result<(), Exit> {
     let goal = Goal::Preview { step: args.step, port: args.from };
     let plan = args.pipeline.plan(registry, &Console::new(false), &goal).await?;
     let limit = if args.limit == 0 { usize::MAX } else { args.limit };
@@ -34,7 +34,7 @@ pub async fn execute(args: Args, registry: &Registry) -> Result<(), Exit> {
     if args.json { print(serde_json::json!(preview)) } else { print(as_table(&preview)) }
 }
 
-fn as_table(preview: &Preview) -> String {
+fn as_table(preview: &Sample) -> String {
     let header: Vec<_> =
         preview.fields.iter().map(|field| format!("{}\n{}", field.name, field.kind)).collect();
     let cell = |value: &serde_json::Value| match value.as_str() {

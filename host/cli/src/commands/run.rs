@@ -17,7 +17,7 @@ pub struct Args {
     quiet: bool,
 }
 
-pub async fn execute(args: Args, registry: &Registry) -> Result<(), Exit> {
+pub async fn execute(args: Args, registry: Registry) -> Result<(), Exit> {
     let (started, console) = (Instant::now(), Console::new(args.quiet));
     let plan = args.pipeline.plan(registry, &console, &Goal::Run).await?;
     let progress = plan.progress();

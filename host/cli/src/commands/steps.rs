@@ -3,6 +3,7 @@ use samovar_sandbox::{Registry, StepType};
 
 use crate::console::{Console, printable};
 use crate::exit::{Exit, print};
+use crate::plugins::PluginArgs;
 use crate::reference;
 use crate::table::table;
 
@@ -14,9 +15,13 @@ pub struct Args {
     /// Show every step type's reference, as Markdown
     #[arg(long, conflicts_with = "step_type")]
     all: bool,
+    #[command(flatten)]
+    plugins: PluginArgs,
 }
 
-pub async fn execute(args: Args, registry: &Registry) -> Result<(), Exit> {
+pub async fn execute(args: Args, mut registry: Registry) -> Result<(), Exit> {
+    args.plugins.add_to(&mut registry, None, &Console::new(false).log()).await?;
+    let registry = &registry;
     if let Some(name) = &args.step_type {
         return print(printable(&reference::page(&describe(registry, name).await?)));
     }

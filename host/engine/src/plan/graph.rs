@@ -91,9 +91,9 @@ impl Graph {
     }
 
     /// Whether each step is `step` or feeds it, however indirectly.
-    pub fn upstream_of(&self, step: usize, steps: usize) -> Vec<bool> {
+    pub fn upstream_of(&self, step: Option<usize>, steps: usize) -> Vec<bool> {
         let mut upstream = vec![false; steps];
-        let mut frontier = vec![step];
+        let mut frontier = Vec::from_iter(step);
         while let Some(step) = frontier.pop() {
             if !std::mem::replace(&mut upstream[step], true) {
                 frontier.extend(self.edges_into(step).map(|edge| edge.from));
@@ -103,6 +103,10 @@ impl Graph {
     }
 }
 
-pub fn no_such_step(pipeline: &Pipeline, name: &str) -> String {
+pub fn find_step(pipeline: &Pipeline, name: &str) -> Result<usize, String> {
+    pipeline.steps.iter().position(|step| step.name == name).ok_or_else(|| no_such_step(pipeline, name))
+}
+
+fn no_such_step(pipeline: &Pipeline, name: &str) -> String {
     format!("there is no step `{name}`; {}", did_you_mean(name, pipeline.steps.iter().map(|step| &step.name)))
 }

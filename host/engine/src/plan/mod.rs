@@ -3,6 +3,7 @@
 mod graph;
 mod node;
 mod planner;
+mod plugins;
 mod ports;
 mod stage;
 mod tune;
@@ -10,18 +11,19 @@ mod wiring;
 
 use std::sync::Arc;
 
-use samovar_model::{Pipeline, Problem};
-use samovar_rows::Field;
+use samovar_model::{Pipeline, Problem, Variables};
 use samovar_sandbox::{Registry, RunFiles};
 
 pub(crate) use self::node::{Copies, Deal, InputPort, Interface, Node, Origin, OutputPort, Target};
 use self::planner::Planner;
-use crate::{Options, Progress};
+use crate::{Options, Progress, Sample};
 
 /// What a plan is for.
 #[derive(Clone, Debug)]
 pub enum Goal {
     Run,
+    /// A run that also keeps every row that leaves these steps, for a test to compare.
+    Observe(Vec<String>),
     /// One output of one step, by default its first, or a writer's input. Nothing is written.
     Preview {
         step: String,
@@ -33,8 +35,8 @@ pub enum Goal {
 pub struct Plan {
     /// Each after all that feed it.
     pub(crate) nodes: Vec<Node>,
-    /// The fields of the rows that a preview shows.
-    pub(crate) tapped: Vec<Field>,
+    /// What the goal asked to see, as yet without rows.
+    pub(crate) taps: Vec<Sample>,
     pub(crate) files: Arc<RunFiles>,
     pub(crate) batch_bytes: usize,
     progress: Progress,
@@ -49,7 +51,14 @@ pub struct Planned {
 impl Plan {
     /// Plans a pipeline. Steps may read, but nothing is written.
     pub async fn make(pipeline: &Pipeline, registry: &Registry, options: &Options, goal: &Goal) -> Planned {
-        Planner::new(pipeline, registry, options, goal).plan().await
+        let mut problems = Vec::new();
+        let variables = Variables::resolve(pipeline, &options.variables, &mut problems);
+        match plugins::add_listed(pipeline, registry, options, &variables).await {
+            Ok(registry) => {
+                Planner::new(pipeline, &registry, options, goal, variables, problems).plan().await
+            }
+            Err(problem) => Planned { plan: None, problems: [problems, vec![problem]].concat() },
+        }
     }
 
     pub fn progress(&self) -> Progress {

@@ -91,6 +91,8 @@ pub struct OutputPort {
     pub used: Vec<bool>,
     pub deal: Deal,
     pub targets: Vec<Target>,
+    /// The tap that gets all of its rows, whatever the targets get.
+    pub tap: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -117,7 +119,7 @@ pub enum Target {
         node: usize,
         port: usize,
     },
-    /// A preview's rows.
+    /// The first tap, in the place of a writer that is previewed.
     Tap,
     /// A step that a preview leaves out. It keeps its place, so that rows are dealt as in a run.
     Nowhere,

@@ -9,10 +9,10 @@ use samovar_model::{Pipeline, Pointer, Problem, Step, Variables, schema};
 use samovar_rows::{Field, did_you_mean, find_field};
 use samovar_sandbox::{Context, Granted, Plugin, Registry, Role, RunFiles, Scope, StepType, Writes};
 
-use super::graph::{Graph, no_such_step};
+use super::graph::{Graph, find_step};
 use super::ports::{Arrival, difference};
 use super::stage::{Configured, unconnected};
-use super::wiring::Wiring;
+use super::wiring::{Wiring, find_output};
 use super::{Copies, Goal, Node, Plan, Planned, tune};
 use crate::progress::Meter;
 use crate::{Options, Progress};
@@ -35,16 +35,22 @@ pub struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(pipeline: &'a Pipeline, registry: &'a Registry, options: &'a Options, goal: &'a Goal) -> Self {
-        let mut problems = Vec::new();
-        let writes = if matches!(goal, Goal::Run) { Writes::Stage } else { Writes::Discard };
+    pub fn new(
+        pipeline: &'a Pipeline,
+        registry: &'a Registry,
+        options: &'a Options,
+        goal: &'a Goal,
+        variables: Variables,
+        mut problems: Vec<Problem>,
+    ) -> Self {
+        let writes = if matches!(goal, Goal::Preview { .. }) { Writes::Discard } else { Writes::Stage };
         Self {
             pipeline,
             registry,
             options,
             goal,
             graph: Graph::new(pipeline, &mut problems),
-            variables: Variables::resolve(pipeline, &options.variables, &mut problems),
+            variables,
             files: Arc::new(RunFiles::new(writes)),
             started: UNIX_EPOCH.elapsed().map_or(0, |since| since.as_micros() as i64),
             problems,
@@ -56,16 +62,12 @@ impl<'a> Planner<'a> {
 
     pub async fn plan(mut self) -> Planned {
         let steps = &self.pipeline.steps;
-        let (previewed, wanted) = match self.goal {
-            Goal::Run => (None, vec![true; steps.len()]),
-            Goal::Preview { step, port } => match steps.iter().position(|known| known.name == *step) {
-                Some(index) => (Some((index, port.as_deref())), self.graph.upstream_of(index, steps.len())),
-                None => {
-                    self.problems
-                        .push(Problem::mistake(&Pointer::default(), no_such_step(self.pipeline, step)));
-                    (None, vec![false; steps.len()])
-                }
-            },
+        let wanted = match self.goal {
+            Goal::Run | Goal::Observe(_) => vec![true; steps.len()],
+            // Wiring reports a step that does not exist.
+            Goal::Preview { step, .. } => {
+                self.graph.upstream_of(find_step(self.pipeline, step).ok(), steps.len())
+            }
         };
         let order: Vec<_> = self.graph.order.iter().copied().filter(|&index| wanted[index]).collect();
         let (registry, log) = (self.registry, &self.options.log);
@@ -82,10 +84,10 @@ impl<'a> Planner<'a> {
             }
         }
 
-        let Self { pipeline, graph, mut problems, mut nodes, stages, files, options, .. } = self;
+        let Self { pipeline, goal, graph, mut problems, mut nodes, stages, files, options, .. } = self;
         let mut wiring =
             Wiring { pipeline, graph: &graph, stages: &stages, nodes: &mut nodes, problems: &mut problems };
-        let tapped = wiring.connect(previewed);
+        let taps = wiring.connect(goal);
         if problems.iter().any(Problem::is_error) {
             return Planned { plan: None, problems };
         }
@@ -96,7 +98,7 @@ impl<'a> Planner<'a> {
             stages.iter().flatten().filter_map(|stages| Some(nodes.get(stages.start)?.meter.clone()));
         let progress = Progress { steps: meters.collect(), files: files.clone() };
         Planned {
-            plan: Some(Plan { nodes, tapped, files, batch_bytes: options.batch_bytes, progress }),
+            plan: Some(Plan { nodes, taps, files, batch_bytes: options.batch_bytes, progress }),
             problems,
         }
     }
@@ -145,7 +147,7 @@ impl<'a> Planner<'a> {
             .resolve(step_type.role, findings.marks, &step.grants, &at.child("grants"), &self.variables)
             .map_err(|problems| self.problems.extend(problems))
             .ok()?;
-        if let Goal::Run = self.goal {
+        if !matches!(self.goal, Goal::Preview { .. }) {
             self.check_written_files(index, &granted);
         }
         let scope = Scope::new(&step.name, step.limits, granted, self.files.clone(), options.log.clone());
@@ -197,12 +199,8 @@ impl<'a> Planner<'a> {
                 return None;
             }
             // Wiring reports an output that does not exist.
-            let (node, port) = super::wiring::find_output(
-                &self.nodes,
-                self.stages[edge.from].as_ref()?,
-                edge.output.as_deref(),
-            )
-            .ok()?;
+            let (node, port) =
+                find_output(&self.nodes, self.stages[edge.from].as_ref()?, edge.output.as_deref()).ok()?;
             let fields = &self.nodes[node].outputs[port].fields;
             let Some(earlier) = arrivals.iter().find(|arrival| arrival.port == edge.input) else {
                 arrivals.push(Arrival::new(&edge.input, fields, step.sees.as_deref()));

@@ -111,7 +111,7 @@ fn error_port(continued: Option<&Arrival>) -> OutputPort {
 impl OutputPort {
     fn new(name: &str) -> Self {
         let (fields, origins, planned, used, targets) = Default::default();
-        Self { name: name.to_owned(), fields, origins, planned, used, deal: Deal::Copy, targets }
+        Self { name: name.to_owned(), fields, origins, planned, used, deal: Deal::Copy, targets, tap: None }
     }
 
     fn add(&mut self, field: Field, origin: Origin) {

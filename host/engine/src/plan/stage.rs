@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use samovar_model::{Pointer, Problem, Step};
+use samovar_model::{Pointer, Problem, Severity, Step};
 use samovar_rows::did_you_mean;
 use samovar_sandbox::{Context, Fault, Plugin, Role, Setup, Spread, StepError, StepPlan};
 
@@ -93,7 +93,10 @@ impl Configured {
             StepError::Reported(report) if report.fault == Fault::Config => {
                 Problem::mistake(&Step::config_at(self.index).join(&report.at), report.message)
             }
-            error => Problem::failure(&Pointer::step(self.index), error),
+            error => Problem {
+                severity: if error.is_crash() { Severity::Crash } else { Severity::Failure },
+                ..Problem::failure(&Pointer::step(self.index), error)
+            },
         }
     }
 }

@@ -10,7 +10,8 @@ pub fn mark_used_fields(nodes: &mut [Node]) {
     for (index, node) in nodes.iter_mut().enumerate().rev() {
         for output in &mut node.outputs {
             let is_used = |field: usize| {
-                matches!(&output.deal, Deal::ByKey(keys) if keys.contains(&field))
+                output.tap.is_some()
+                    || matches!(&output.deal, Deal::ByKey(keys) if keys.contains(&field))
                     || output.targets.iter().any(|target| match *target {
                         Target::Input { node, port } => needed[node][port][field],
                         Target::Tap => true,

@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use samovar_model::{Pipeline, Pointer, Problem, Send};
-use samovar_rows::{Field, did_you_mean, find_field};
+use samovar_rows::{did_you_mean, find_field};
 use samovar_sandbox::Role;
 
-use super::graph::Graph;
-use super::{Deal, Node, Target};
+use super::graph::{Graph, find_step};
+use super::{Deal, Goal, Node, Target};
+use crate::Sample;
 
 pub struct Wiring<'a> {
     pub pipeline: &'a Pipeline,
@@ -40,8 +41,8 @@ pub fn find_output(
 }
 
 impl Wiring<'_> {
-    /// Gives every output its targets. For a preview of a step's port, returns the fields shown.
-    pub fn connect(&mut self, previewed: Option<(usize, Option<&str>)>) -> Vec<Field> {
+    /// Gives every output its targets. Returns the taps that the goal asks for.
+    pub fn connect(&mut self, goal: &Goal) -> Vec<Sample> {
         for (step, stages) in self.stages.iter().enumerate() {
             let Some(stages) = stages else { continue };
             if stages.len() == 2 {
@@ -53,13 +54,19 @@ impl Wiring<'_> {
                 self.nodes[stages.start].outputs[0].targets = targets.collect();
             }
             self.connect_step(step, stages);
-            if previewed.is_none()
+            if matches!(goal, Goal::Run)
                 && self.graph.edges_from(step).count() == self.pipeline.steps[step].connections.len()
             {
                 self.warn_of_loose_ends(step, stages.end - 1);
             }
         }
-        previewed.and_then(|(step, port)| self.tap(step, port)).unwrap_or_default()
+        let mut taps = Vec::new();
+        match goal {
+            Goal::Run => {}
+            Goal::Observe(steps) => steps.iter().for_each(|step| self.observe(step, &mut taps)),
+            Goal::Preview { step, port } => taps.extend(self.preview(step, port.as_deref())),
+        }
+        taps
     }
 
     fn connect_step(&mut self, step: usize, stages: &Range<usize>) {
@@ -111,20 +118,43 @@ impl Wiring<'_> {
         }
     }
 
-    fn tap(&mut self, step: usize, port: Option<&str>) -> Option<Vec<Field>> {
-        let stages = self.stages[step].as_ref()?;
+    /// A step's index and its nodes, if it exists and could be planned.
+    fn planned(&mut self, name: &str) -> Option<(usize, Range<usize>)> {
+        let unknown = |message| self.problems.push(Problem::mistake(&Pointer::default(), message));
+        let step = find_step(self.pipeline, name).map_err(unknown).ok()?;
+        Some((step, self.stages[step].clone()?))
+    }
+
+    fn observe(&mut self, name: &str, taps: &mut Vec<Sample>) {
+        let Some((_, stages)) = self.planned(name) else { return };
+        let (first, last) = (stages.start, stages.end - 1);
+        let outputs = (0..self.nodes[last].error_port()).map(|port| (last, port));
+        for (node, port) in outputs.chain([(first, self.nodes[first].error_port())]) {
+            taps.push(self.tap(node, port, taps.len()));
+        }
+    }
+
+    fn preview(&mut self, name: &str, port: Option<&str>) -> Option<Sample> {
+        let (step, stages) = self.planned(name)?;
         if self.nodes[stages.start].meter.role == Role::Writer {
             return self.tap_writer(step, stages.start, port);
         }
         let unknown = |message| self.problems.push(Problem::mistake(&Pointer::step(step), message));
-        let (node, port) = find_output(self.nodes, stages, port).map_err(unknown).ok()?;
-        let output = &mut self.nodes[node].outputs[port];
-        (output.deal, output.targets) = (Deal::Copy, vec![Target::Tap]);
-        Some(output.fields.clone())
+        let (node, port) = find_output(self.nodes, &stages, port).map_err(unknown).ok()?;
+        // As if it were connected, so that rejects can be previewed before they have a hop.
+        self.nodes[node].outputs[port].targets.push(Target::Nowhere);
+        Some(self.tap(node, port, 0))
+    }
+
+    fn tap(&mut self, node: usize, port: usize, tap: usize) -> Sample {
+        let node = &mut self.nodes[node];
+        let output = &mut node.outputs[port];
+        output.tap = Some(tap);
+        Sample::new(&node.meter.name, &output.name, output.fields.clone())
     }
 
     /// A writer is not run: the tap takes its place. Being downstream of all else, it is last.
-    fn tap_writer(&mut self, step: usize, writer: usize, port: Option<&str>) -> Option<Vec<Field>> {
+    fn tap_writer(&mut self, step: usize, writer: usize, port: Option<&str>) -> Option<Sample> {
         if port.is_some() {
             let message = "a preview does not run a writer, so it can show only the rows that reach it";
             self.problems.push(Problem::mistake(&Pointer::step(step), message));
@@ -139,6 +169,6 @@ impl Wiring<'_> {
                 *target = if port == 0 { Target::Tap } else { Target::Nowhere };
             }
         }
-        Some(fields)
+        Some(Sample::new(&self.pipeline.steps[step].name, "main", fields))
     }
 }

@@ -128,7 +128,8 @@ impl StepCopy {
         if port != self.node.error_port() && self.node.plan.second_stage.is_none() {
             self.node.meter.emitted.add(produced.rows);
         }
-        if produced.rows == 0 || self.node.outputs[port].targets.is_empty() {
+        let output = &self.node.outputs[port];
+        if produced.rows == 0 || (output.targets.is_empty() && output.tap.is_none()) {
             return Ok(());
         }
         let (Some(numbered), Some(rows)) = (input, &continues) else {

@@ -12,7 +12,8 @@ pub enum RunError {
         /// Its index in the pipeline.
         step: usize,
         name: String,
-        fault: Fault,
+        /// None if the plugin trapped, passed a limit or broke its contract.
+        fault: Option<Fault>,
         message: String,
         remedy: Option<&'static str>,
     },
@@ -28,7 +29,7 @@ pub enum RunError {
 
 impl RunError {
     pub(crate) fn in_step(node: &Node, error: StepError) -> Self {
-        let fault = if let StepError::Reported(report) = &error { report.fault } else { Fault::Fatal };
+        let fault = if let StepError::Reported(report) = &error { Some(report.fault) } else { None };
         Self::Step {
             step: node.step,
             name: node.meter.name.clone(),
@@ -52,7 +53,7 @@ impl RunError {
         Self::Step {
             step: node.step,
             name: node.meter.name.clone(),
-            fault: Fault::Row,
+            fault: Some(Fault::Row),
             message: format!("{}{separator}{}", place.join(", "), reject.error.message),
             remedy: (!node.is_second_stage).then_some(
                 "to set such rows aside and go on, add `{ from: error, to: STEP }` to the step's connections",

@@ -15,8 +15,8 @@ use crate::plan::{Copies, Deal, InputPort, Interface, Node, Target};
 
 pub struct Launched {
     pub tasks: Tasks,
-    /// A preview's rows.
-    pub tap: Taker,
+    /// An input for each tap.
+    pub taps: Taker,
 }
 
 /// A node's inputs, from the side of its senders and from the side of each copy.
@@ -48,24 +48,26 @@ impl Entrance {
     }
 }
 
-pub fn launch(nodes: Vec<Node>, batch_bytes: usize) -> Launched {
+pub fn launch(nodes: Vec<Node>, taps: usize, batch_bytes: usize) -> Launched {
     let nodes: Vec<_> = nodes.into_iter().map(Arc::new).collect();
     let entrances: Vec<_> =
         nodes.iter().map(|node| Entrance::new(&node.inputs, node.copies.count(), batch_bytes)).collect();
     let tap_inbox = Inbox::new(batch_bytes);
-    let tap_queue = tap_inbox.add_queue(false);
-    let (tap, tap_inlet) = (tap_inbox.taker(vec![tap_queue]), Inlet::new(tap_inbox, vec![tap_queue], None));
+    let tap_queues: Vec<_> = (0..taps).map(|_| tap_inbox.add_queue(false)).collect();
+    let tap_inlets: Vec<_> =
+        tap_queues.iter().map(|&queue| Inlet::new(tap_inbox.clone(), vec![queue], None)).collect();
+    let taps = tap_inbox.taker(tap_queues);
 
     let hop = |target: &Target| match *target {
         Target::Input { node, port } => Some(entrances[node].inlets[port].hop()),
-        Target::Tap => Some(tap_inlet.hop()),
+        Target::Tap => Some(tap_inlets[0].hop()),
         Target::Nowhere => None,
     };
     let router = |node: &Arc<Node>, copy: usize| {
         let outlets = node.outputs.iter().map(|output| {
             let targets =
                 if output.deal == Deal::ByCopy { &output.targets[copy..=copy] } else { &output.targets };
-            Outlet::new(targets.iter().map(hop).collect())
+            Outlet::new(targets.iter().map(hop).collect(), output.tap.map(|tap| tap_inlets[tap].hop()))
         });
         Router::new(node.clone(), outlets.collect())
     };
@@ -81,7 +83,7 @@ pub fn launch(nodes: Vec<Node>, batch_bytes: usize) -> Launched {
     for ((node, entrance), routers) in nodes.iter().zip(entrances).zip(routers) {
         launch_node(node, entrance.takers, routers, &mut tasks);
     }
-    Launched { tasks, tap }
+    Launched { tasks, taps }
 }
 
 fn launch_node(node: &Arc<Node>, takers: Vec<Taker>, routers: Vec<Router>, tasks: &mut Tasks) {

@@ -12,9 +12,9 @@ mod error;
 mod inbox;
 mod keys;
 mod launch;
-mod preview;
 mod reader;
 mod router;
+mod sample;
 mod spill;
 mod transform;
 mod turns;
@@ -25,8 +25,8 @@ use tokio::task::JoinSet;
 use self::copy::Failure;
 pub use self::error::RunError;
 use self::launch::{Launched, launch};
-pub use self::preview::Preview;
 use self::reader::Receipt;
+pub use self::sample::Sample;
 use crate::Plan;
 
 /// A task of a run. A reader's may leave a position to acknowledge.
@@ -36,19 +36,42 @@ impl Plan {
     /// Runs every step, and commits if all succeed. If one fails, or `cancelled` completes first,
     /// all stop and nothing is committed.
     pub async fn run(self, cancelled: impl Future<Output = ()>) -> Result<(), RunError> {
-        let Launched { mut tasks, .. } = launch(self.nodes, self.batch_bytes);
+        self.observe(cancelled).await.map(drop)
+    }
+
+    /// As [`run`](Self::run), and returns each output of the steps that the goal observes.
+    pub async fn observe(mut self, cancelled: impl Future<Output = ()>) -> Result<Vec<Sample>, RunError> {
+        let Launched { mut tasks, taps } = launch(self.nodes, self.taps.len(), self.batch_bytes);
+        let running =
+            async { tokio::try_join!(finish(&mut tasks), sample::fill(&mut self.taps, &taps, usize::MAX)) };
         let finished = tokio::select! {
             biased;
             () = cancelled => Err(RunError::Cancelled),
-            finished = finish(&mut tasks) => finished,
+            finished = running => finished,
         };
         tasks.shutdown().await;
-        let receipts = finished.inspect_err(|_| self.files.roll_back())?;
+        let (receipts, ()) = finished.inspect_err(|_| self.files.roll_back())?;
         self.files.commit().await.map_err(RunError::Commit)?;
         for receipt in receipts {
             receipt.acknowledge().await?;
         }
-        Ok(())
+        Ok(self.taps)
+    }
+
+    /// Runs a plan that was made for a preview, until it has `limit` rows or there are no more.
+    pub async fn preview(
+        mut self,
+        limit: usize,
+        cancelled: impl Future<Output = ()>,
+    ) -> Result<Sample, RunError> {
+        let Launched { mut tasks, taps } = launch(self.nodes, self.taps.len(), self.batch_bytes);
+        tokio::select! {
+            biased;
+            () = cancelled => Err(RunError::Cancelled),
+            filled = sample::fill(&mut self.taps, &taps, limit) => filled,
+            Err(error) = finish(&mut tasks) => Err(error),
+        }?;
+        Ok(self.taps.pop().unwrap_or_default())
     }
 }
 

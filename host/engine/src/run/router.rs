@@ -70,12 +70,13 @@ impl Hop {
 /// One output's hops. None where rows are no longer taken.
 pub struct Outlet {
     hops: Vec<Option<Hop>>,
+    tap: Option<Hop>,
     rows_dealt: usize,
 }
 
 impl Outlet {
-    pub fn new(hops: Vec<Option<Hop>>) -> Self {
-        Self { hops, rows_dealt: 0 }
+    pub fn new(hops: Vec<Option<Hop>>, tap: Option<Hop>) -> Self {
+        Self { hops, tap, rows_dealt: 0 }
     }
 }
 
@@ -90,7 +91,10 @@ impl Router {
     }
 
     pub async fn send(&mut self, port: usize, parcel: Parcel) -> io::Result<()> {
-        let (output, Outlet { hops, rows_dealt }) = (&self.node.outputs[port], &mut self.outlets[port]);
+        let (output, Outlet { hops, tap, rows_dealt }) = (&self.node.outputs[port], &mut self.outlets[port]);
+        if let Some(tap) = tap {
+            tap.send(parcel.clone()).await?;
+        }
         let count = hops.len();
         let shares = match &output.deal {
             Deal::InTurn if count > 1 => {
@@ -122,10 +126,15 @@ impl Router {
         let hops = || self.outlets.iter().flat_map(|outlet| &outlet.hops);
         let meter = &self.node.meter;
         let has_effects = meter.role == Role::Writer || meter.scope.granted().can_write();
-        !has_effects && hops().next().is_some() && hops().all(Option::is_none)
+        let is_tapped = self.outlets.iter().any(|outlet| outlet.tap.is_some());
+        !has_effects && !is_tapped && hops().next().is_some() && hops().all(Option::is_none)
     }
 
     pub fn end(self) {
-        self.outlets.into_iter().flat_map(|outlet| outlet.hops).flatten().for_each(Hop::end);
+        self.outlets
+            .into_iter()
+            .flat_map(|outlet| outlet.hops.into_iter().chain([outlet.tap]))
+            .flatten()
+            .for_each(Hop::end);
     }
 }

@@ -66,15 +66,13 @@ pub struct Running<P, S: ?Sized>(RefCell<State<S>>, PhantomData<P>);
 struct State<S: ?Sized> {
     step: Box<S>,
     output: Output,
-    open_inputs: Vec<usize>,
     /// What the step last asked for, which waits until its output is taken.
     flow: Flow,
 }
 
 impl<P, S: ?Sized> Running<P, S> {
     fn new(step: Box<S>, plan: &Plan, setup: &Setup) -> Self {
-        let open_inputs = (0..plan.inputs.len()).collect();
-        let state = State { step, output: Output::new(plan, setup), open_inputs, flow: Flow::More };
+        let state = State { step, output: Output::new(plan, setup), flow: Flow::More };
         Self(RefCell::new(state), PhantomData)
     }
 }
@@ -94,7 +92,8 @@ impl<S: ?Sized> State<S> {
     }
 
     fn wants(&self, wanted: impl Fn(&usize) -> bool) -> step::Next {
-        let ports: Vec<_> = self.open_inputs.iter().copied().filter(wanted).map(|port| port as u32).collect();
+        let ports: Vec<_> =
+            self.output.open_inputs.iter().copied().filter(wanted).map(|port| port as u32).collect();
         if ports.is_empty() { step::Next::End } else { step::Next::Wants(ports) }
     }
 }
@@ -176,10 +175,10 @@ impl<P: Pack> step::GuestTransform for Running<P, dyn Transform> {
     }
 
     fn push(&self, port: u32, rows: Option<step::Pushed>) -> Result<(), wit::Error> {
-        let State { step, output, open_inputs, .. } = &mut *self.0.borrow_mut();
+        let State { step, output, .. } = &mut *self.0.borrow_mut();
         let port = port as usize;
         let Some(step::Pushed { batch, first, offsets }) = rows else {
-            open_inputs.retain(|&open| open != port);
+            output.open_inputs.retain(|&open| open != port);
             return Ok(step.close(port, output)?);
         };
         Ok(step.push(Input { port, batch: batch.into(), first, offsets }, output)?)

@@ -25,6 +25,7 @@ pub struct Output {
     batch_bytes: usize,
     /// For each input, the fields of the columns that it is sent.
     pub(crate) read_fields: std::rc::Rc<[Vec<Field>]>,
+    pub(crate) open_inputs: Vec<usize>,
     pub(crate) holds_rows: bool,
 }
 
@@ -44,6 +45,7 @@ impl Output {
             pending: pending.collect(),
             batch_bytes: setup.context.batch_bytes,
             read_fields: read_fields.collect(),
+            open_inputs: (0..plan.inputs.len()).collect(),
             holds_rows: plan.holds_rows,
         }
     }

@@ -107,11 +107,11 @@ fn reject_bad_row(error: Error, row: Option<usize>, output: &mut Output) -> Resu
     Ok(())
 }
 
-/// A transform with one input. [`Error::row`] rejects the row; emitting nothing drops it.
+/// A transform that treats all its inputs alike. [`Error::row`] rejects the row; emitting nothing drops it.
 pub trait RowTransform {
     fn row(&mut self, row: Row, output: &mut RowOutput) -> Result<()>;
 
-    /// The input has ended. A step whose plan holds rows may emit them now.
+    /// Every input has ended. A step whose plan holds rows may emit them now.
     fn end(&mut self, _output: &mut RowOutput) -> Result<()> {
         Ok(())
     }
@@ -131,7 +131,11 @@ impl<T: RowTransform> Transform for T {
     }
 
     fn close(&mut self, _port: usize, output: &mut Output) -> Result<()> {
-        self.end(&mut RowOutput { output, continues: None })
+        if output.open_inputs.is_empty() {
+            self.end(&mut RowOutput { output, continues: None })
+        } else {
+            Ok(())
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 use std::cell::RefCell;
 
-use samovar_rows::{Field, find_field};
+use samovar_rows::{Field, Kind, find_field};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -47,6 +47,18 @@ impl Setup {
     /// The index of a field of `main`, whose name the config gives at `pointer`.
     pub fn field(&self, name: &str, pointer: &str) -> Result<usize> {
         find_field(self.fields(), name).map_err(|message| Error::config(pointer, message))
+    }
+
+    /// As [`field`](Self::field), for a field that must be of one type.
+    pub fn field_of(&self, kind: Kind, name: &str, pointer: &str) -> Result<usize> {
+        let index = self.field(name, pointer)?;
+        match self.fields()[index].kind {
+            actual if actual == kind => Ok(index),
+            actual => Err(Error::config(
+                pointer,
+                format!("`{name}` is of type {actual}, but must be of type {kind}"),
+            )),
+        }
     }
 
     /// Whether anything downstream needs this field of this output. If not, the step may emit

@@ -1,0 +1,19 @@
+use std::path::Path;
+
+use crate::{Announce, Error, rust};
+
+/// A language that plugins can be written in.
+#[derive(Clone, Copy)]
+pub struct Language {
+    /// Also its folder in `sdk/`.
+    pub name: &'static str,
+    /// The file that marks a project as written in it.
+    pub marker: &'static str,
+    /// Builds a project, whose `.samovar` folder holds the SDK, into a component.
+    pub build: fn(project: &Path, Announce) -> Result<Vec<u8>, Error>,
+}
+
+pub const LANGUAGES: &[Language] = &[
+    // One language a line.
+    Language { name: "rust", marker: "Cargo.toml", build: rust::build },
+];
