@@ -70,7 +70,7 @@ impl<'b> Evaluation<'b> {
 
     /// Computes the field that [`Scope::define`](crate::Scope::define) next made of an expression.
     pub fn define(&mut self, expression: &Expression) {
-        self.defining = Some(expression.field().name.clone());
+        self.defining = Some(expression.field().name.clone()).filter(|name| !name.is_empty());
         let rows = self.batch.rows;
         let operand = self.evaluate(&expression.node, Rows::All(rows));
         let column = match operand.constant {
