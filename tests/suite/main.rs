@@ -3,3 +3,4 @@
 mod guests;
 mod languages;
 mod project;
+mod transforms;

@@ -35,7 +35,6 @@ pub struct Config {
     rename: BTreeMap<String, String>,
     /// Fields whose type or spelling changes.
     #[serde(default)]
-    #[schemars(!default)]
     retype: Vec<Retype>,
 }
 
