@@ -52,6 +52,9 @@ pub struct Config {
     /// Reads a line of nothing but separators as a row of nulls, instead of passing over it.
     #[serde(default)]
     keep_empty_rows: bool,
+    /// Words that stand for null in any column, such as `[NA, "-"]`.
+    #[serde(default)]
+    nulls: Vec<String>,
 }
 
 fn double_quote() -> String {
@@ -115,7 +118,7 @@ impl Step for CsvInput {
         let Table { fields, habits } = setup.remember(|| learn(&config))?;
         let parser = TableParser::new(&fields, &habits, |field| setup.is_used(0, field))
             .map_err(|bad| Error::config("/fields", bad))?;
-        let decoder = Decoder::new(fields.clone(), parser, config.keep_empty_rows);
+        let decoder = Decoder::new(fields.clone(), parser, config.keep_empty_rows, config.nulls);
         let batch_bytes = setup.context.batch_bytes;
         Ok((
             Plan::reader(fields.clone()),
@@ -139,6 +142,7 @@ fn learn(config: &Config) -> Result<Table> {
         if listed.is_empty() {
             return Err(Error::config("/path", format!("{} is empty; list its `fields`", &*config.path)));
         }
+        host::log(Level::Warn, &format!("{} is empty", &*config.path));
         return Ok(Table { fields: listed.clone(), habits: vec![Habits::default(); listed.len()] });
     };
     let fields = header::fields(listed, &head.names).or_else(|faults| {

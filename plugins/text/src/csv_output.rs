@@ -91,15 +91,13 @@ impl Step for CsvOutput {
             LineEnd::Lf => b"\n",
             LineEnd::Crlf => b"\r\n",
         };
-        let mut encoder =
-            Encoder::new(csv::separator(&config.separator, Some(b'"'))?, line_end, fields.len());
+        let mut encoder = Encoder::new(csv::separator(&config.separator, Some(b'"'))?, line_end);
 
         let mut preamble = Vec::from(if config.bom || charset.is_utf16() { "\u{feff}" } else { "" });
         if config.header {
-            encoder.start(1);
-            for (column, field) in fields.iter().enumerate() {
+            for field in fields {
                 let name = Spans::from_iter([&field.name]);
-                encoder.set_column(column, &if config.escape_formulas { defused(&name) } else { name }, None);
+                encoder.push(&if config.escape_formulas { defused(&name) } else { name }, None);
             }
             preamble.extend(encoder.finish());
         }
@@ -135,13 +133,16 @@ impl Transform for CsvOutput {
 impl CsvOutput {
     /// None if the charset lacks one of the characters.
     fn encode(&mut self, batch: &Batch) -> Option<Vec<u8>> {
-        self.encoder.start(batch.rows);
-        for (index, ((field, formatter), column)) in self.columns.iter().zip(&batch.columns).enumerate() {
+        for ((field, formatter), column) in self.columns.iter().zip(&batch.columns) {
             let mut texts = formatter.format_column(column, batch.rows);
             if self.escape_formulas && field.kind == Kind::String {
                 texts = Cow::Owned(defused(&texts));
             }
-            self.encoder.set_column(index, &texts, column.validity.as_ref());
+            if self.encoder.is_plain(field) {
+                self.encoder.push_plain(&texts);
+            } else {
+                self.encoder.push(&texts, column.validity.as_ref());
+            }
         }
         self.charset.encode(self.encoder.finish())
     }

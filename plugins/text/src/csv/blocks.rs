@@ -28,6 +28,18 @@ impl Bytes {
     }
 }
 
+/// Copies text within a buffer up to the next quote or `end`, but at most 16 bytes. Gives their
+/// number, and whether a quote is next. The buffer must have 16 bytes of room after both places.
+#[inline(always)]
+pub fn copy_to_quote(buffer: &mut [u8], from: usize, end: usize, to: usize, quote: u8) -> (usize, bool) {
+    let mut bytes = [0; 16];
+    bytes.copy_from_slice(&buffer[from..from + 16]);
+    buffer[to..to + 16].copy_from_slice(&bytes);
+    let quotes = bytemuck::cast::<_, i8x16>(bytes).simd_eq(i8x16::splat(quote as i8)).to_bitmask();
+    let (before_quote, most) = (quotes.trailing_zeros() as usize, (end - from).min(16));
+    (before_quote.min(most), before_quote < most)
+}
+
 pub struct Block {
     /// Where it starts in the text.
     pub at: usize,

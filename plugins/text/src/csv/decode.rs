@@ -11,17 +11,25 @@ pub struct Decoder {
     fields: Vec<Field>,
     parser: TableParser,
     keep_empty_rows: bool,
+    /// Words that stand for null.
+    nulls: Vec<String>,
     scan: Scan,
 }
 
 impl Decoder {
-    pub fn new(fields: Vec<Field>, parser: TableParser, keep_empty_rows: bool) -> Self {
-        Self { fields, parser, keep_empty_rows, scan: Scan::default() }
+    pub fn new(fields: Vec<Field>, parser: TableParser, keep_empty_rows: bool, nulls: Vec<String>) -> Self {
+        Self { fields, parser, keep_empty_rows, nulls, scan: Scan::default() }
     }
 
     /// The good rows, and the others in order.
     pub fn decode(&mut self, Split { origin, mut text, len }: Split) -> (Batch, Vec<Reject>) {
         self.scan.scan(&mut text, len, origin.layout.dialect);
+        if origin.layout.spaced {
+            self.scan.trim_spaces(&text[..len], origin.layout.dialect.separator);
+        }
+        if !self.nulls.is_empty() {
+            self.scan.nullify(&text, &self.nulls);
+        }
         let mended;
         let (valid, is_damaged) = match simdutf8::basic::from_utf8(&text) {
             Ok(valid) => (valid, false),
@@ -88,11 +96,8 @@ impl Decoder {
             return fault(column, "unclosed-quote", predicate);
         }
         let is_kept = cells.len() == width && (width == 1 || self.keep_empty_rows);
-        if !is_kept
-            && cells.iter().all(|cell| {
-                cell.range().is_none() || cells.len() != width && bytes(cell).trim_ascii().is_empty()
-            })
-        {
+        let is_filler = |byte: &u8| *byte == origin.layout.dialect.separator || byte.is_ascii_whitespace();
+        if !is_kept && text[record.raw.clone()].iter().all(is_filler) {
             return Ok(false);
         }
         if cells.len() != width {

@@ -1,63 +1,103 @@
 //! From columns of text to rows of CSV.
 
-use samovar_sdk::rows::{Bitmap, Spans};
+use samovar_sdk::rows::{Bitmap, Field, Kind, Spans};
 
-use super::blocks::{BLOCK, Bytes};
+use super::blocks::{BLOCK, Bytes, copy_to_quote};
 
 const QUOTE: u8 = b'"';
 /// Most values are this short, and copying a fixed length is far cheaper than a call to `memcpy`.
 const SHORT: usize = 32;
-/// Where the arena holds `""`.
-const EMPTY_STRING: [u32; 2] = [0, 2];
 
 /// Takes a batch a column at a time, and gives it back a row at a time.
 pub struct Encoder {
     separator: u8,
     line_end: &'static [u8],
-    width: usize,
-    /// Every value as it will be written.
+    /// Every value as it will be written, and after `used` at least a block of room.
     arena: Vec<u8>,
-    /// The start and end of each value in the arena, row by row.
-    cells: Vec<[u32; 2]>,
-    /// At least the bytes in all cells.
-    bytes: usize,
+    used: usize,
+    /// Where each value starts and ends in the arena, column by column.
+    starts: Vec<u32>,
+    ends: Vec<u32>,
+    rows: usize,
 }
 
 impl Encoder {
-    /// For rows of `width` values, which is at least one.
-    pub fn new(separator: u8, line_end: &'static [u8], width: usize) -> Self {
-        Self { separator, line_end, width, arena: Vec::new(), cells: Vec::new(), bytes: 0 }
+    pub fn new(separator: u8, line_end: &'static [u8]) -> Self {
+        Self {
+            separator,
+            line_end,
+            arena: Vec::new(),
+            used: 0,
+            starts: Vec::new(),
+            ends: Vec::new(),
+            rows: 0,
+        }
     }
 
-    /// Starts a batch, all of whose columns must then be set.
-    pub fn start(&mut self, rows: usize) {
-        self.arena.clear();
-        self.arena.extend([QUOTE; 2]);
-        self.cells.resize(rows * self.width, [0; 2]);
-        self.bytes = 0;
+    /// Whether every value of this field is sure to need no quotes.
+    pub fn is_plain(&self, field: &Field) -> bool {
+        let is_default = field.format.is_none() && field.decimal.is_none() && field.grouping.is_none();
+        is_default && !matches!(field.kind, Kind::String | Kind::Binary) && b",;\t|".contains(&self.separator)
     }
 
+    /// Adds the batch's next column, which must be known to need no quotes.
     #[inline(never)]
-    pub fn set_column(&mut self, column: usize, texts: &Spans, validity: Option<&Bitmap>) {
-        let base = self.arena.len();
-        self.arena.extend_from_slice(&texts.data);
-        self.arena.extend_from_slice(&[0; BLOCK]);
-        let mut empty_strings = 0;
-        for (row, ends) in texts.offsets.windows(2).enumerate() {
-            let is_empty_string = ends[0] == ends[1] && validity.is_none_or(|validity| validity.get(row));
-            empty_strings += usize::from(is_empty_string);
-            self.cells[row * self.width + column] =
-                if is_empty_string { EMPTY_STRING } else { [base as u32 + ends[0], base as u32 + ends[1]] };
-        }
-        let (mut row, mut at) = (0, 0);
-        while let Some(special) = self.find_special(base + at, base + texts.data.len()) {
+    pub fn push_plain(&mut self, texts: &Spans) {
+        let base = self.reserve(texts.data.len());
+        self.used += texts.data.len();
+        self.arena[base..self.used].copy_from_slice(&texts.data);
+        self.rows = texts.len();
+        self.starts.extend(texts.offsets[..self.rows].iter().map(|offset| base as u32 + offset));
+        self.ends.extend(texts.offsets[1..].iter().map(|offset| base as u32 + offset));
+    }
+
+    /// Adds the batch's next column, with quotes where they are needed.
+    #[inline(never)]
+    pub fn push(&mut self, texts: &Spans, validity: Option<&Bitmap>) {
+        let (base, first) = (self.used, self.starts.len());
+        self.push_plain(texts);
+        let (mut row, mut at, end) = (0, base, self.used);
+        while let Some(special) = self.find_special(at, end) {
             row += count_up_to(&texts.offsets[row + 1..], (special - base) as u32);
-            let start = self.arena.len() as u32;
-            write_quoted(texts.get(row), &mut self.arena);
-            self.cells[row * self.width + column] = [start, self.arena.len() as u32];
-            at = texts.range(row).end;
+            at = self.ends[first + row] as usize;
+            self.quote(first + row);
         }
-        self.bytes += self.arena.len() - base + 2 * empty_strings;
+        let cells = self.starts[first..].iter().zip(&self.ends[first..]);
+        let empty: u32 = cells.map(|(start, end)| u32::from(start == end)).sum();
+        if empty as usize > validity.map_or(0, |validity| validity.len() - validity.count_ones()) {
+            for row in 0..self.rows {
+                if texts.range(row).is_empty() && validity.is_none_or(|validity| validity.get(row)) {
+                    self.quote(first + row);
+                }
+            }
+        }
+    }
+
+    /// Makes room for more bytes, and gives their place.
+    #[inline(always)]
+    fn reserve(&mut self, bytes: usize) -> usize {
+        if self.arena.len() < self.used + bytes + BLOCK {
+            self.arena.resize(self.used + self.used / 4 + bytes + BLOCK, 0);
+        }
+        self.used
+    }
+
+    /// Points a cell at a quoted copy of its value.
+    #[inline(always)]
+    fn quote(&mut self, cell: usize) {
+        let (mut from, end) = (self.starts[cell] as usize, self.ends[cell] as usize);
+        let start = self.reserve(2 * (end - from) + 2);
+        let (arena, mut to) = (&mut self.arena[..], start + 1);
+        arena[start] = QUOTE;
+        while from < end {
+            let (count, at_quote) = copy_to_quote(arena, from, end, to, QUOTE);
+            arena[to + count + 1] = QUOTE;
+            from += count + usize::from(at_quote);
+            to += count + 2 * usize::from(at_quote);
+        }
+        arena[to] = QUOTE;
+        self.used = to + 1;
+        (self.starts[cell], self.ends[cell]) = (start as u32, self.used as u32);
     }
 
     /// The first byte in this part of the arena that calls for quotes.
@@ -74,31 +114,36 @@ impl Encoder {
         None
     }
 
-    /// The batch's rows, each with its line end.
+    /// Takes the batch's rows, each with its line end.
     #[inline(never)]
     pub fn finish(&mut self) -> Vec<u8> {
-        self.arena.extend_from_slice(&[0; SHORT]);
-        let (arena, separator) = (&self.arena[..], self.separator);
+        let (arena, separator, rows) = (&self.arena[..], self.separator, self.rows);
+        let (starts, ends) = (&self.starts[..], &self.ends[..self.starts.len()]);
         let line_end = [self.line_end[0], self.line_end[self.line_end.len() - 1]];
-        let mut out = vec![0; self.bytes + self.cells.len() + self.cells.len() / self.width + SHORT + 1];
+        let bytes: u32 = starts.iter().zip(ends).map(|(start, end)| end - start).sum();
+        let mut out = vec![0; bytes as usize + starts.len() + rows + SHORT + 1];
         let mut at = 0;
-        for row in self.cells.chunks_exact(self.width) {
-            for &[start, end] in row {
-                let (start, len) = (start as usize, (end - start) as usize);
+        for mut cell in 0..rows {
+            while cell < starts.len() {
+                let (start, len) = (starts[cell] as usize, (ends[cell] - starts[cell]) as usize);
                 if len <= SHORT {
-                    let target = &mut out[at..][..=SHORT];
-                    target[..SHORT].copy_from_slice(&arena[start..][..SHORT]);
+                    let target = &mut out[at..at + SHORT + 1];
+                    target[..SHORT].copy_from_slice(&arena[start..start + SHORT]);
                     target[len] = separator;
                 } else {
                     out[at..at + len].copy_from_slice(&arena[start..start + len]);
                     out[at + len] = separator;
                 }
                 at += len + 1;
+                cell += rows;
             }
-            out[at - 1..=at].copy_from_slice(&line_end);
+            out[at - 1..at + 1].copy_from_slice(&line_end);
             at += self.line_end.len() - 1;
         }
         out.truncate(at);
+        self.used = 0;
+        self.starts.clear();
+        self.ends.clear();
         out
     }
 }
@@ -115,16 +160,4 @@ fn count_up_to(numbers: &[u32], limit: u32) -> usize {
         }
     }
     count + numbers[count..].partition_point(|&number| number <= limit)
-}
-
-#[inline(always)]
-fn write_quoted(mut text: &[u8], out: &mut Vec<u8>) {
-    out.push(QUOTE);
-    while let Some(quote) = memchr::memchr(QUOTE, text) {
-        out.extend_from_slice(&text[..=quote]);
-        out.push(QUOTE);
-        text = &text[quote + 1..];
-    }
-    out.extend_from_slice(text);
-    out.push(QUOTE);
 }

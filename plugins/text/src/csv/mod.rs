@@ -8,6 +8,7 @@ mod blocks;
 mod decode;
 mod encode;
 mod layout;
+mod reading;
 mod row;
 mod scan;
 mod split;

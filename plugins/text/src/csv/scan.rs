@@ -63,6 +63,26 @@ impl Scan {
         }
     }
 
+    /// Leaves out the space after each separator.
+    pub fn trim_spaces(&mut self, text: &[u8], separator: u8) {
+        for cell in &mut self.cells[..self.cell_count] {
+            let edge = cell.range().and_then(|range| text.get(range.start.checked_sub(1)?..=range.start));
+            cell.start += u32::from(edge == Some(&[separator, b' ']));
+        }
+    }
+
+    /// Makes a null of each value that is one of these words.
+    pub fn nullify(&mut self, text: &[u8], words: &[String]) {
+        for cell in &mut self.cells[..self.cell_count] {
+            if cell
+                .range()
+                .is_some_and(|range| words.iter().any(|word| word.as_bytes() == &text[range.clone()]))
+            {
+                *cell = Cell::default();
+            }
+        }
+    }
+
     pub fn cells_of(&self, record: &Record) -> &[Cell] {
         &self.cells[record.cells.clone()]
     }
@@ -144,21 +164,27 @@ impl Scan {
     }
 
     fn unquote(&mut self, text: &mut Vec<u8>, quote: u8) {
+        let mut used = text.len();
         for mentions in self.quoted.chunk_by(|a, b| a == b) {
             let cell = &mut self.cells[mentions[0] as usize];
             let (mut start, mut end) = (cell.start as usize + 1, cell.end as usize - 1);
             if mentions.len() > 1 {
-                let copy = text.len();
-                while let Some(at) = memchr::memchr(quote, &text[start..end]) {
-                    text.extend_from_within(start..=start + at);
-                    start += at + 2;
+                if text.len() < used + (end - start) + BLOCK {
+                    text.resize(used + (end - start) + 64 * BLOCK, b' ');
                 }
-                text.extend_from_within(start..end);
-                (start, end) = (copy, text.len());
+                let copy = used;
+                while start < end {
+                    let (count, at_quote) = blocks::copy_to_quote(text, start, end, used, quote);
+                    start += count + 2 * usize::from(at_quote);
+                    used += count + usize::from(at_quote);
+                }
+                (start, end) = (copy, used);
             }
             *cell =
                 if start == end { Cell::EMPTY_STRING } else { Cell { start: start as u32, end: end as u32 } };
         }
+        // A copy may have left half a character behind it.
+        text[used..].fill(b' ');
     }
 }
 

@@ -26,7 +26,7 @@ fn read(text: &[u8], split_size: usize) -> (Rows, Vec<(u64, String, String)>) {
     let fields = header::fields(&[], &head(text, &COMMAS, &[]).names).unwrap();
     let parser = TableParser::new(&fields, &head(text, &COMMAS, &[]).habits(&fields), |_| true).unwrap();
     let mut splitter = head(text, &COMMAS, &[]).into_splitter(&fields).unwrap();
-    let mut decoder = Decoder::new(fields.clone(), parser, true);
+    let mut decoder = Decoder::new(fields.clone(), parser, true, Vec::new());
     let (mut rows, mut faults) = (Vec::new(), Vec::new());
     while let Some(split) = splitter.next_split(split_size).unwrap() {
         let (batch, rejects) = decoder.decode(Split::from_bytes(split).unwrap());
@@ -45,11 +45,10 @@ fn read(text: &[u8], split_size: usize) -> (Rows, Vec<(u64, String, String)>) {
 }
 
 fn write(rows: &Rows, width: usize, line_end: &'static [u8]) -> Vec<u8> {
-    let mut encoder = Encoder::new(b',', line_end, width);
-    encoder.start(rows.len());
+    let mut encoder = Encoder::new(b',', line_end);
     for column in 0..width {
         let texts: Spans = rows.iter().map(|row| row[column].as_deref().unwrap_or("")).collect();
-        encoder.set_column(column, &texts, Some(&rows.iter().map(|row| row[column].is_some()).collect()));
+        encoder.push(&texts, Some(&rows.iter().map(|row| row[column].is_some()).collect()));
     }
     encoder.finish()
 }

@@ -54,6 +54,14 @@ impl Staged {
         self.size.load(Relaxed)
     }
 
+    /// Only the last bytes, which show whether a line is complete: a grant to write is none to read.
+    pub fn read_tail(&self, offset: u64, limit: usize) -> io::Result<Vec<u8>> {
+        if self.size().saturating_sub(offset) > 4 {
+            return Err(io::Error::other("it was opened to write"));
+        }
+        super::read_at(&self.file, offset, limit)
+    }
+
     pub fn write(&self, bytes: &[u8]) -> io::Result<()> {
         (&self.file).write_all(bytes).inspect_err(|_| self.damaged.store(true, Relaxed))?;
         self.size.fetch_add(bytes.len() as u64, Relaxed);
@@ -88,7 +96,7 @@ fn names(path: &Path, file: &File) -> bool {
 
 fn create_locked(path: &Path, mode: u32) -> io::Result<File> {
     loop {
-        match File::options().write(true).create_new(true).mode(mode).open(path) {
+        match File::options().read(true).write(true).create_new(true).mode(mode).open(path) {
             Ok(file) => {
                 file.lock()?;
                 // Another run may have taken it for abandoned just before it was locked.

@@ -50,6 +50,7 @@ fn unsigned(text: &[u8], start: usize, end: usize) -> Option<u64> {
     }
 }
 
+#[inline(never)]
 fn long_unsigned(text: &[u8], start: usize, end: usize) -> Option<u64> {
     if !(9..=19).contains(&end.wrapping_sub(start)) {
         return None;

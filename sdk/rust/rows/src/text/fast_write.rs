@@ -45,6 +45,7 @@ pub(super) fn unsigned(number: u64, slot: &mut Slot, at: usize) -> usize {
     at + 8 - zeros
 }
 
+#[inline(never)]
 fn long_unsigned(number: u64, slot: &mut Slot, at: usize) -> usize {
     let at = unsigned(number / EIGHT_DIGITS, slot, at);
     put(slot, at, eight_digits(number % EIGHT_DIGITS) | ZEROS);

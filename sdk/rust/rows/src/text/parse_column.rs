@@ -91,15 +91,7 @@ impl Parser {
         if !build {
             return Values::Skipped;
         }
-        let mut bytes = 0;
-        for row in 0..cells.rows {
-            match (cells.range)(row) {
-                Some(range) => bytes += range.end - range.start,
-                None => gaps.set_null(row),
-            }
-        }
-        let ranges = (0..cells.rows).map(|row| (cells.range)(row).unwrap_or(0..0));
-        Values::Spans(Spans::gather(cells.text.as_bytes(), bytes, ranges))
+        Values::Spans(gather(cells, gaps))
     }
 
     fn fixed_width(&self, cells: &Cells<impl Fn(usize) -> Option<Range<usize>>>, gaps: &mut Gaps) -> Values {
@@ -206,4 +198,34 @@ impl Parser {
         }
         builder.finish().values
     }
+}
+
+/// As [`Spans::gather`], but in one pass, with a size that is guessed from the first rows.
+#[inline(never)]
+fn gather(cells: &Cells<impl Fn(usize) -> Option<Range<usize>>>, gaps: &mut Gaps) -> Spans {
+    const BLOCK: usize = 32;
+    let (text, sampled) = (cells.text.as_bytes(), cells.rows.min(16));
+    let sample: usize = (0..sampled).filter_map(&cells.range).map(|range| range.len()).sum();
+    let guess = (sample / sampled.max(1) + 2).saturating_mul(cells.rows).min(text.len());
+    let (mut data, mut offsets, mut end) = (vec![0; guess + BLOCK], vec![0; cells.rows + 1], 0);
+    for (row, offset) in offsets[1..].iter_mut().enumerate() {
+        if let Some(range) = (cells.range)(row) {
+            let len = range.end - range.start;
+            match (text.get(range.start..range.start + BLOCK), data.get_mut(end..end + BLOCK)) {
+                (Some(block), Some(room)) if len <= BLOCK => room.copy_from_slice(block),
+                _ => {
+                    if data.len() < end + len + BLOCK {
+                        data.resize(end + end / 2 + len + BLOCK, 0);
+                    }
+                    data[end..end + len].copy_from_slice(&text[range]);
+                }
+            }
+            end += len;
+        } else {
+            gaps.set_null(row);
+        }
+        *offset = end as u32;
+    }
+    data.truncate(end);
+    Spans { offsets, data }
 }
