@@ -138,11 +138,11 @@ pub struct Grants {
     pub variables: Vec<String>,
 }
 
-/// What each copy of a step may use.
+/// What a step may use. Its copies share `scratch` and `log`, and each has the rest to itself.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Limits {
-    /// All of its memories together.
+    /// All of its memories together, and the requests that the host keeps for it.
     pub memory: Bytes,
     /// The time that one call may take.
     pub time: Time,

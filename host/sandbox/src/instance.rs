@@ -12,6 +12,9 @@ use wasmtime::{Store, UpdateDeadline};
 use crate::capability::Host;
 use crate::{Limit, Scope, StepError};
 
+/// What counts of a wait that is excused, so that a loop of short ones still ends on time.
+const COST_OF_A_WAIT: Duration = Duration::from_micros(100);
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Phase {
     Planning,
@@ -99,8 +102,10 @@ impl CallClock {
     pub async fn excuse<T>(&self, wait: impl Future<Output = T>) -> T {
         let banked = self.elapsed();
         *self.0.lock() = Laps { banked, running_since: None };
+        let started = Instant::now();
         let result = wait.await;
-        self.0.lock().running_since = Some(Instant::now());
+        let banked = banked + started.elapsed().min(COST_OF_A_WAIT);
+        *self.0.lock() = Laps { banked, running_since: Some(Instant::now()) };
         result
     }
 }

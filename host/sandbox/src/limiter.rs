@@ -36,8 +36,17 @@ impl Limiter {
     }
 
     /// Traps rather than refusing, since a guest that is refused aborts with no word of why.
-    fn grow(&self, bytes: usize) -> wasmtime::Result<bool> {
-        self.take(bytes)?;
+    fn grow(
+        &self,
+        current: usize,
+        desired: usize,
+        most: Option<usize>,
+        unit: usize,
+    ) -> wasmtime::Result<bool> {
+        if most.is_some_and(|most| desired > most) && desired as u64 <= self.limit.0 {
+            return Ok(false);
+        }
+        self.take((desired - current).saturating_mul(unit))?;
         Ok(true)
     }
 }
@@ -49,12 +58,27 @@ impl Drop for Held {
 }
 
 impl ResourceLimiter for Limiter {
-    fn memory_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
-        self.grow(desired - current)
+    fn memory_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        most: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        self.grow(current, desired, most, 1)
     }
 
-    fn table_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
-        self.grow((desired - current).saturating_mul(size_of::<usize>()))
+    fn table_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        most: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        self.grow(current, desired, most, size_of::<usize>())
+    }
+
+    /// Each core instance has its own globals and function references, which are not counted.
+    fn instances(&self) -> usize {
+        128
     }
 
     /// Each memory reserves gigabytes of address space, however small it is.

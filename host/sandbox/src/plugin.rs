@@ -1,11 +1,14 @@
 use std::sync::Arc;
 
-use wasmtime::component::{Component, InstancePre, Linker};
+use wasmtime::component::{Component, InstancePre};
 
 use crate::bindings::{data_connector, pack, step};
-use crate::capability::Host;
+use crate::capability::{Capabilities, Host};
 use crate::instance::{Instance, Phase};
 use crate::{LoadError, Role, Scope, Setup, StepError, StepPlan, StepType};
+
+/// Of one step's plan.
+const MOST_ERRORS: usize = 200;
 
 /// A compiled component, and the step types in it.
 pub struct Plugin {
@@ -23,11 +26,11 @@ impl Plugin {
 
     pub(crate) async fn new(
         component: &Component,
-        linker: &Linker<Host>,
+        capabilities: &Capabilities,
         digest: &str,
     ) -> Result<Self, LoadError> {
         let contract_version = contract_version(component)?;
-        let pre = linker.instantiate_pre(component).map_err(LoadError::contract)?;
+        let pre = capabilities.link(component).map_err(LoadError::contract)?;
         let mut plugin = Self {
             digest: digest.to_owned(),
             contract_version,
@@ -86,11 +89,11 @@ impl Plugin {
         let lowered = setup.lower();
         let prepared = instance.call(|store| pack.call_prepare(store, &lowered)).await;
         match prepared.map_err(|error| vec![error])? {
-            Ok(plan) => StepPlan::verify(plan, setup, role).map_err(|fault| vec![StepError::Breach(fault)]),
+            Ok(plan) => StepPlan::verify(plan, setup, role).map_err(|fault| vec![StepError::breach(fault)]),
             Err(reports) if reports.is_empty() => {
                 Err(vec![StepError::breach("`prepare` failed and gave no error")])
             }
-            Err(reports) => Err(reports.into_iter().map(StepError::Reported).collect()),
+            Err(reports) => Err(reports.into_iter().take(MOST_ERRORS).map(StepError::from).collect()),
         }
     }
 

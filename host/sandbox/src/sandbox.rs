@@ -1,10 +1,9 @@
 use std::time::Duration;
 
 use wasmtime::Engine;
-use wasmtime::component::Linker;
 
 use crate::cache::Cache;
-use crate::capability::{self, Host};
+use crate::capability::Capabilities;
 use crate::{LoadError, Plugin, compiler};
 
 /// How often a running guest gives way to other tasks, and so how soon it can be stopped.
@@ -12,7 +11,7 @@ const TICK: Duration = Duration::from_millis(10);
 
 /// Compiles plugins and offers them the host's capabilities. A process needs one.
 pub struct Sandbox {
-    linker: Linker<Host>,
+    capabilities: Capabilities,
     cache: Cache,
 }
 
@@ -21,8 +20,7 @@ impl Sandbox {
 
     pub fn new() -> Result<Self, LoadError> {
         let engine = compiler::engine().map_err(|error| LoadError::Compile(format!("{error:#}")))?;
-        let mut linker = Linker::new(&engine);
-        capability::link(&mut linker).map_err(LoadError::contract)?;
+        let capabilities = Capabilities::new(&engine).map_err(LoadError::contract)?;
 
         let ticking = engine.weak();
         std::thread::spawn(move || {
@@ -30,7 +28,7 @@ impl Sandbox {
                 std::thread::sleep(TICK);
             }
         });
-        Ok(Self { cache: Cache::open(engine), linker })
+        Ok(Self { cache: Cache::open(engine), capabilities })
     }
 
     /// Loads a component whose SHA-256 is `digest`. `compiling` is called if it is not in the cache.
@@ -52,6 +50,6 @@ impl Sandbox {
                 self.cache.compile(wasm, digest).await?
             }
         };
-        Plugin::new(&component, &self.linker, digest).await
+        Plugin::new(&component, &self.capabilities, digest).await
     }
 }

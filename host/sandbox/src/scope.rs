@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use samovar_model::Limits;
+use samovar_model::{Bytes, Limits, Time};
 
 pub use crate::bindings::runtime::Level;
 use crate::{Granted, HttpClient, Limit, Report, RunFiles, Writes};
@@ -49,7 +49,9 @@ impl Scope {
 
     /// For a plugin that only describes itself, which needs nothing and little time.
     pub(crate) fn bare() -> Self {
-        let limits = Limits { time: samovar_model::Time(Duration::from_secs(10)), ..Limits::default() };
+        // A description grows many times over when it is parsed.
+        let limits =
+            Limits { time: Time(Duration::from_secs(5)), output: Bytes(4 << 20), ..Limits::default() };
         Self::new(
             "",
             limits,
@@ -94,13 +96,13 @@ impl Scope {
     /// Tells the user, since the guest may not: it can swallow the error, and WASI's has no text.
     pub(crate) fn log_denial(&self, report: &Report) {
         let mut denials = self.denials.lock();
-        if report.code == "denied" && denials.len() < MOST_DENIALS && denials.insert(report.message.clone()) {
+        if report.is_denial() && denials.len() < MOST_DENIALS && denials.insert(report.message.clone()) {
             (self.log)(Level::Warn, Some(&self.step), &report.message);
         }
     }
 
     pub(crate) fn take_scratch(&self, bytes: u64) -> Result<(), Limit> {
-        let within_limit = |used: u64| Some(used + bytes).filter(|&used| used <= self.limits.scratch.0);
+        let within_limit = |used: u64| used.checked_add(bytes).filter(|&used| used <= self.limits.scratch.0);
         self.scratch
             .fetch_update(Relaxed, Relaxed, within_limit)
             .map(drop)

@@ -16,11 +16,7 @@ use crate::{Endpoint, HttpRequest, Report, net};
 const LARGEST_HEAD: usize = 256 << 10;
 
 /// A request under way.
-pub struct Exchange {
-    state: State,
-    /// The request, which the host keeps on the guest's account.
-    _request: Held,
-}
+pub struct Exchange(State);
 
 enum State {
     Sent(AbortOnDropJoinHandle<Result<Reply, Report>>),
@@ -37,10 +33,10 @@ struct Reply {
 
 impl Exchange {
     async fn reply(&mut self) -> Result<&mut Reply, Report> {
-        if let State::Sent(task) = &mut self.state {
-            self.state = task.await.map(Box::new).map_or_else(State::Failed, State::Answered);
+        if let State::Sent(task) = &mut self.0 {
+            self.0 = task.await.map(Box::new).map_or_else(State::Failed, State::Answered);
         }
-        match &mut self.state {
+        match &mut self.0 {
             State::Answered(reply) => Ok(reply),
             State::Failed(report) => Err(report.clone()),
             State::Sent(_) => unreachable!("it was just awaited"),
@@ -49,7 +45,7 @@ impl Exchange {
 
     async fn read(&mut self, limit: usize) -> Result<Vec<u8>, Report> {
         let read = self.reply().await?.read(limit).await;
-        read.inspect_err(|report| self.state = State::Failed(report.clone()))
+        read.inspect_err(|report| self.0 = State::Failed(report.clone()))
     }
 }
 
@@ -74,13 +70,25 @@ impl Reply {
     }
 }
 
+/// Counts against the guest's memory for as long as the host keeps it.
+struct Body {
+    bytes: Vec<u8>,
+    _held: Held,
+}
+
+impl AsRef<[u8]> for Body {
+    fn as_ref(&self) -> &[u8] {
+        &self.bytes
+    }
+}
+
 fn head_size(request: &wit::Request) -> usize {
     let header = |header: &wit::Header| size_of_val(header) + header.name.len() + header.value.len();
     request.method.len() + request.url.len() + request.headers.iter().map(header).sum::<usize>()
 }
 
 /// No error repeats a URL or a header's value.
-fn parse(request: wit::Request) -> Result<HttpRequest, String> {
+fn parse(request: wit::Request, held: Held) -> Result<HttpRequest, String> {
     if head_size(&request) > LARGEST_HEAD {
         return Err(format!("its URL and headers take over {} KiB", LARGEST_HEAD >> 10));
     }
@@ -95,7 +103,7 @@ fn parse(request: wit::Request) -> Result<HttpRequest, String> {
         method: request.method.parse().map_err(|_| "its method is not one word")?,
         url: request.url.parse().map_err(|error| format!("its URL is not valid: {error}"))?,
         headers,
-        body: request.body.into(),
+        body: Bytes::from_owner(Body { bytes: request.body, _held: held }),
     })
 }
 
@@ -104,7 +112,7 @@ impl wit::Host for Host {}
 impl wit::HostExchange for Host {
     async fn start(&mut self, request: wit::Request) -> Answer<Resource<Exchange>> {
         let held = self.limiter.hold(head_size(&request) + request.body.len())?;
-        let request = match parse(request) {
+        let request = match parse(request, held) {
             Ok(request) => request,
             Err(fault) => {
                 return Ok(Err(Report::fatal("bad-request", format!("cannot send a request: {fault}"))));
@@ -116,7 +124,7 @@ impl wit::HostExchange for Host {
             let (from, response) = scope.http.fetch(request, permit).await?;
             Ok(Reply { from, response, unread: Bytes::new() })
         });
-        Ok(Ok(self.handles.push(Exchange { state: State::Sent(task), _request: held })?))
+        Ok(Ok(self.handles.push(Exchange(State::Sent(task)))?))
     }
 
     async fn head(&mut self, exchange: Resource<Exchange>) -> Answer<wit::Response> {

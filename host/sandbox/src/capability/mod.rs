@@ -9,7 +9,11 @@ mod wasi;
 
 use std::sync::Arc;
 
-use wasmtime::component::{HasSelf, Linker, Resource, ResourceTable};
+use parking_lot::Mutex;
+use rustix::process::Resource::Nofile;
+use rustix::process::Rlimit;
+use wasmtime::Engine;
+use wasmtime::component::{Component, HasSelf, InstancePre, Linker, Resource, ResourceTable};
 
 use crate::instance::{CallClock, Phase};
 use crate::limiter::Limiter;
@@ -52,11 +56,43 @@ impl Host {
     }
 }
 
-pub fn link(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
-    bindings::runtime::add_to_linker::<_, HasSelf<_>>(linker, |host| host)?;
-    bindings::files::add_to_linker::<_, HasSelf<_>>(linker, |host| host)?;
-    bindings::variables::add_to_linker::<_, HasSelf<_>>(linker, |host| host)?;
-    bindings::http::add_to_linker::<_, HasSelf<_>>(linker, |host| host)?;
-    bindings::tcp::add_to_linker::<_, HasSelf<_>>(linker, |host| host)?;
-    wasi::link(linker)
+/// Lets the process open all the files that the system allows it, so that one step's handles,
+/// within their limit, do not starve the others.
+fn raise_file_limit() {
+    let limit = rustix::process::getrlimit(Nofile);
+    // If the system refuses, opening a file will say so.
+    _ = rustix::process::setrlimit(Nofile, Rlimit { current: limit.maximum, ..limit });
 }
+
+/// Every interface that a guest may import.
+pub struct Capabilities {
+    contract: Linker<Host>,
+    /// Built for the first component that imports WASI.
+    with_wasi: Mutex<Option<Linker<Host>>>,
+}
+
+impl Capabilities {
+    pub fn new(engine: &Engine) -> wasmtime::Result<Self> {
+        raise_file_limit();
+        let mut contract = Linker::new(engine);
+        bindings::Plugin::add_to_linker::<_, HasSelf<_>>(&mut contract, |host| host)?;
+        Ok(Self { contract, with_wasi: Mutex::default() })
+    }
+
+    pub fn link(&self, component: &Component) -> wasmtime::Result<InstancePre<Host>> {
+        if !component.component_type().imports(component.engine()).any(|(name, _)| name.starts_with("wasi:"))
+        {
+            return self.contract.instantiate_pre(component);
+        }
+        match &mut *self.with_wasi.lock() {
+            Some(linker) => linker.instantiate_pre(component),
+            unbuilt => {
+                let mut linker = self.contract.clone();
+                wasi::link(&mut linker)?;
+                unbuilt.insert(linker).instantiate_pre(component)
+            }
+        }
+    }
+}
+
+impl bindings::types::Host for Host {}

@@ -20,6 +20,8 @@ use super::{Endpoint, Stream};
 use crate::Report;
 
 const MOST_REDIRECTS: usize = 10;
+/// For each connection, and so the most that a response's headers may take.
+const BUFFER_BYTES: usize = 128 << 10;
 
 /// All that follows a redirect to another origin. Any other header may be a key.
 const HARMLESS_HEADERS: [HeaderName; 7] = [
@@ -47,7 +49,8 @@ pub struct HttpClient(Client<Dialler, WasiBody>);
 
 impl Default for HttpClient {
     fn default() -> Self {
-        Self(Client::builder(TokioExecutor::new()).pool_timer(TokioTimer::new()).build(Dialler))
+        let mut builder = Client::builder(TokioExecutor::new());
+        Self(builder.pool_timer(TokioTimer::new()).http1_max_buf_size(BUFFER_BYTES).build(Dialler))
     }
 }
 

@@ -23,7 +23,10 @@ use crate::Report;
 const CONNECT_TIME: Duration = Duration::from_secs(30);
 
 /// Trusts the system's roots, or those of `SSL_CERT_FILE` and `SSL_CERT_DIR`.
-#[allow(deprecated, reason = "ring has no post-quantum key exchange, but the rest of the host is built on it")]
+#[allow(
+    deprecated,
+    reason = "ring has no post-quantum key exchange, but the rest of the host is built on it"
+)]
 static TLS: LazyLock<Result<TlsConnector, rustls::Error>> = LazyLock::new(|| {
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);

@@ -8,6 +8,8 @@ use crate::{Role, Setup};
 
 const MOST_FIELDS: usize = 65_536;
 const MOST_PORTS: usize = 1024;
+/// A number costs a guest nothing to repeat, but the host copies or hashes a column each time.
+const MOST_REPEATS: usize = 64;
 
 /// A step's plan, consistent with the fields that it was shown. See the contract's `plan`.
 #[derive(Clone, Debug)]
@@ -97,6 +99,7 @@ fn verify_input(shown: &[Field], wit::Input { port, reads, spread }: wit::Input)
     if reads.len().max(keys.len()) > MOST_FIELDS {
         return Err(format!("it reads over {MOST_FIELDS} columns"));
     }
+    rarely_repeated("spreads rows by", keys.iter().copied())?;
     Ok(Input { port, reads: reads.into_iter().map(|index| index as usize).collect(), spread })
 }
 
@@ -105,6 +108,11 @@ fn verify_output(output: wit::Output, carriable: &[Field]) -> Result<Output, Str
         return Err(format!("it has over {MOST_FIELDS} fields"));
     }
     unique("field", output.fields.iter().map(|planned| planned.field.name.to_lowercase()))?;
+    let carried = output.fields.iter().filter_map(|planned| match planned.origin {
+        wit::Origin::Carried(from) => Some(from),
+        wit::Origin::Produced => None,
+    });
+    rarely_repeated("carries", carried)?;
     let verify_field = |wit::OutputField { field: wit::Field { name, kind, meta }, origin }| {
         let field = Field::from_meta(name.clone(), Kind::ALL[kind as usize], &meta)
             .map_err(|error| format!("the metadata of `{name}`: {error}"))?;
@@ -122,6 +130,15 @@ fn verify_output(output: wit::Output, carriable: &[Field]) -> Result<Output, Str
         port: output.port,
         fields: output.fields.into_iter().map(verify_field).collect::<Result<_, _>>()?,
     })
+}
+
+fn rarely_repeated(verb: &str, fields: impl Iterator<Item = u32>) -> Result<(), String> {
+    let mut fields: Vec<_> = fields.collect();
+    fields.sort_unstable();
+    match fields.chunk_by(u32::eq).find(|repeats| repeats.len() > MOST_REPEATS) {
+        Some([field, ..]) => Err(format!("it {verb} field number {field} over {MOST_REPEATS} times")),
+        _ => Ok(()),
+    }
 }
 
 fn unique(noun: &str, names: impl IntoIterator<Item = String>) -> Result<(), String> {

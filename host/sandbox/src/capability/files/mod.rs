@@ -13,12 +13,14 @@ use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use tokio::task::spawn_blocking;
 use wasmtime::component::Resource;
 
 use self::pipe::{InputPipe, OutputPipe};
 pub use self::run::{RunFiles, Writes};
 use self::scratch::Scratch;
 use self::staged::Staged;
+pub use self::staged::names;
 use super::{Answer, Host};
 use crate::Report;
 use crate::bindings::files;
@@ -69,8 +71,10 @@ fn read_at(file: &File, offset: u64, limit: usize) -> io::Result<Vec<u8>> {
 
 impl files::Host for Host {
     async fn glob(&mut self, pattern: String) -> Answer<Vec<String>> {
-        let scope = &self.scope;
-        Ok(scope.permit(|granted| granted.glob(&pattern)).and_then(|paths| {
+        let scope = self.scope.clone();
+        // On a thread of its own, so that the time limit can end the wait for a large folder.
+        let listing = spawn_blocking(move || {
+            let paths = scope.permit(|granted| granted.glob(&pattern))?;
             for path in &paths {
                 scope
                     .files
@@ -78,7 +82,8 @@ impl files::Host for Host {
                     .map_err(|error| failure("open", path, &error))?;
             }
             Ok(paths)
-        }))
+        });
+        Ok(listing.await?)
     }
 }
 
@@ -92,10 +97,9 @@ impl files::HostFile for Host {
 
     async fn create(&mut self, path: String, append: bool) -> Answer<Resource<Handle>> {
         if self.phase == Phase::Planning {
-            return Ok(Err(Report::fatal(
-                "denied",
-                format!("the step may not write `{path}` while it plans"),
-            )));
+            let report = Report::refused("the step may not write a file while it plans");
+            self.scope.log_denial(&report);
+            return Ok(Err(report));
         }
         let opened = match self.scope.permit(|granted| granted.writable(&path)) {
             Ok(target) => {
@@ -128,7 +132,7 @@ impl files::HostFile for Host {
         let limit = limit.min(MOST_READ) as usize;
         let read = match opened {
             Opened::Input { file, furthest_read, .. } => read_at(file, offset, limit).inspect(|bytes| {
-                if self.phase == Phase::Running {
+                if self.phase == Phase::Running && !bytes.is_empty() {
                     furthest_read.fetch_max(offset + bytes.len() as u64, Relaxed);
                 }
             }),

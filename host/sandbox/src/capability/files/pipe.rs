@@ -51,10 +51,16 @@ impl InputPipe {
         if state.ended || limit == 0 {
             return Ok(Vec::new());
         }
+        if phase == Phase::Planning && state.replay.len() >= MOST_REPLAYED {
+            return Err(io::Error::other(format!(
+                "planning may read only {} MiB of a pipe",
+                MOST_REPLAYED >> 20
+            )));
+        }
         let file = match (&mut state.file, &self.target) {
             (Some(file), _) => file,
             (unopened, Target::Standard) => unopened.insert(io::stdin().as_fd().try_clone_to_owned()?.into()),
-            (unopened, Target::Path(path)) => unopened.insert(File::open(path)?),
+            (unopened, Target::Path(path) | Target::Inherited(path)) => unopened.insert(File::open(path)?),
         };
         let mut bytes = vec![0; limit.min(1 << 20)];
         let length = file.read(&mut bytes)?;
@@ -63,12 +69,6 @@ impl InputPipe {
         state.ended = length == 0;
         if phase == Phase::Planning {
             state.replay.extend_from_slice(&bytes);
-            if state.replay.len() > MOST_REPLAYED {
-                return Err(io::Error::other(format!(
-                    "planning may read only {} MiB of a pipe",
-                    MOST_REPLAYED >> 20
-                )));
-            }
         }
         Ok(bytes)
     }
@@ -80,7 +80,7 @@ impl OutputPipe {
     pub fn open(target: &Target) -> io::Result<Self> {
         Ok(Self(Arc::new(match target {
             Target::Standard => io::stdout().as_fd().try_clone_to_owned()?.into(),
-            Target::Path(path) => File::options().append(true).open(path)?,
+            Target::Path(path) | Target::Inherited(path) => File::options().append(true).open(path)?,
         })))
     }
 

@@ -13,6 +13,9 @@ use super::pipe::{InputPipe, OutputPipe};
 use super::staged::{self, Staged};
 use crate::grants::Target;
 
+/// Each stays open until the run commits.
+const MOST_WRITTEN: usize = 50_000;
+
 /// What becomes of the files that a run writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Writes {
@@ -52,7 +55,7 @@ impl RunFiles {
 
     /// Counts a file towards the run's progress. None if it is not a regular file.
     pub(super) fn expect(&self, target: Target) -> io::Result<Option<(PathBuf, Arc<AtomicU64>)>> {
-        let Target::Path(path) = target else { return Ok(None) };
+        let (Target::Path(path) | Target::Inherited(path)) = target else { return Ok(None) };
         let metadata = fs::metadata(&path).map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => {
                 io::Error::new(error.kind(), format!("there is no file {}", path.display()))
@@ -104,6 +107,9 @@ impl RunFiles {
                 io::ErrorKind::NotFound,
                 format!("there is no folder {}", folder.display()),
             ));
+        }
+        if self.state.lock().written.len() >= MOST_WRITTEN {
+            return Err(io::Error::other(format!("a run may write at most {MOST_WRITTEN} files")));
         }
         if !self.state.lock().written.insert(path.to_owned()) {
             return Err(io::Error::other("this run writes it already"));

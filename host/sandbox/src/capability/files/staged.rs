@@ -35,7 +35,8 @@ impl Staged {
         }
         let file = create_locked(&path, old.as_ref().map_or(0o666, |old| old.mode() & 0o777))?;
         let staged = Self { file, path, target: target.to_owned(), size: 0.into(), damaged: false.into() };
-        if let Some(old) = old {
+        // Looked at again under the lock, since another run may have just committed it.
+        if let Ok(old) = fs::metadata(target) {
             // Only a privileged user can give a file away; for others it becomes their own.
             _ = std::os::unix::fs::fchown(&staged.file, Some(old.uid()), Some(old.gid()));
             staged.file.set_permissions(old.permissions())?;
@@ -89,7 +90,8 @@ impl Drop for Staged {
     }
 }
 
-fn names(path: &Path, file: &File) -> bool {
+/// Whether `path` still leads to this open file.
+pub fn names(path: &Path, file: &File) -> bool {
     let identity = |metadata: fs::Metadata| (metadata.dev(), metadata.ino());
     matches!((path.symlink_metadata().map(identity), file.metadata().map(identity)), (Ok(a), Ok(b)) if a == b)
 }
