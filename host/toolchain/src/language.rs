@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use crate::{Announce, Error, rust};
+use crate::{Announce, Error, javascript, python, rust};
 
 /// A language that plugins can be written in.
 #[derive(Clone, Copy)]
@@ -16,4 +16,6 @@ pub struct Language {
 pub const LANGUAGES: &[Language] = &[
     // One language a line.
     Language { name: "rust", marker: "Cargo.toml", build: rust::build },
+    Language { name: "python", marker: "plugin.py", build: python::build },
+    Language { name: "javascript", marker: "package.json", build: javascript::build },
 ];

@@ -1,8 +1,11 @@
 //! Finds or fetches the tools that build plugins, for Samovar's own build and for plugin authors.
 
 mod conda;
+mod javascript;
 mod language;
+mod python;
 mod rust;
+mod tools;
 
 use std::io;
 use std::process::{Command, Stdio};

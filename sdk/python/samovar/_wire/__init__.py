@@ -1,0 +1,1 @@
+"""Between steps and the contract's records and buffers."""
