@@ -43,4 +43,24 @@ mod rust {
     fn a_new_project_builds_tests_and_runs() {
         new_project_works("rust");
     }
+
+    #[test]
+    fn the_redis_example_reads_and_writes_a_real_server() {
+        let Some(redis) = crate::services::Service::redis() else { return };
+        let (plugin, url) = (build_in_place("examples/plugins/redis"), format!("url=redis://127.0.0.1:{}/3", redis.port));
+        let project = Project::new(
+            "steps:
+              - { name: read, type: csv-input, config: { path: in.csv }, connections: [write] }
+              - { name: write, type: redis-output, config: { url: '${url}', key: id, prefix: 'bulk:' } }",
+        )
+        .with("in.csv", (0..20_000).fold("id,text\n".to_owned(), |csv, id| csv + &format!("{id:05},row {id}\n")))
+        .with("back.yaml", "steps: [{ name: read, type: redis-input, config: { url: '${url}', keys: 'bulk:*', fields: [{ name: text }] } }]");
+        passes_its_tests(&project, &plugin, &["--var", &url]);
+
+        let options = ["--plugin", &plugin, "--var", &url];
+        project.run(&options).succeeds();
+        project.write("pipeline.yaml", project.read("back.yaml"));
+        let expected: Vec<_> = (0..20_000).map(|id| [format!("bulk:{id:05}"), format!("row {id}")]).collect();
+        assert_eq!(project.preview("read", &options)["rows"], serde_json::json!(expected));
+    }
 }

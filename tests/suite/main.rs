@@ -7,3 +7,8 @@ mod languages;
 mod project;
 mod sandbox;
 mod transforms;
+mod commands;
+mod commit;
+mod hops;
+mod plugins;
+mod services;

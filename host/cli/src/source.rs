@@ -72,7 +72,7 @@ fn render(report: &miette::Report) {
     let mut theme = if is_colourful { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
     (theme.characters.error, theme.characters.warning) = ("error:".into(), "warning:".into());
     // A message on one line can be searched for in a log.
-    let handler = GraphicalReportHandler::new_themed(theme).with_wrap_lines(false).with_context_lines(0);
+    let handler = GraphicalReportHandler::new_themed(theme).with_wrap_lines(false).with_context_lines(1);
     let mut text = String::new();
     match handler.render_report(&mut text, report.as_ref()) {
         Ok(()) => note(text.trim()),

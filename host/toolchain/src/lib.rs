@@ -10,6 +10,7 @@ mod tools;
 use std::io;
 use std::process::{Command, Stdio};
 
+pub use conda::Environment;
 pub use language::{LANGUAGES, Language};
 pub use rust::WasmRust;
 

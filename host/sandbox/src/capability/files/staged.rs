@@ -13,6 +13,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use sha2::{Digest, Sha256};
 
 const PREFIX: &str = ".samovar-staged-";
+const WRITE_BACK_BYTES: u64 = 8 << 20;
 
 pub struct Staged {
     file: File,
@@ -65,8 +66,22 @@ impl Staged {
 
     pub fn write(&self, bytes: &[u8]) -> io::Result<()> {
         (&self.file).write_all(bytes).inspect_err(|_| self.damaged.store(true, Relaxed))?;
-        self.size.fetch_add(bytes.len() as u64, Relaxed);
+        let start = self.size.fetch_add(bytes.len() as u64, Relaxed);
+        let [from, to] = [start, start + bytes.len() as u64].map(|size| size / WRITE_BACK_BYTES * WRITE_BACK_BYTES);
+        if to > from {
+            self.write_back(from, to);
+        }
         Ok(())
+    }
+
+    /// Starts the disk on what is written so far, so that the commit has little left to wait for.
+    /// It also frees the pages of the stretch before, for the next to reuse.
+    fn write_back(&self, from: u64, to: u64) {
+        #[cfg(target_os = "linux")]
+        {
+            let from = from.saturating_sub(2 * WRITE_BACK_BYTES);
+            _ = rustix::fs::fadvise(&self.file, from, std::num::NonZero::new(to - from), rustix::fs::Advice::DontNeed);
+        }
     }
 
     /// The part of committing that can fail for want of space.
