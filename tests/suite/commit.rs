@@ -26,8 +26,15 @@ fn staged(project: &Project) -> Option<String> {
 /// A run that has written some rows, and waits on standard input for more.
 fn midway(project: &Project) -> Child {
     let mut child = project.command(&["run", "pipeline.yaml", "--var", "input=-"]).spawn().unwrap();
-    child.stdin.as_mut().unwrap().write_all(format!("a,b\n{}", "new,new\n".repeat(1 << 20)).as_bytes()).unwrap();
-    wait_until("rows are staged", || staged(project).is_some_and(|name| project.path(&name).metadata().unwrap().len() > 1000));
+    child
+        .stdin
+        .as_mut()
+        .unwrap()
+        .write_all(format!("a,b\n{}", "new,new\n".repeat(1 << 20)).as_bytes())
+        .unwrap();
+    wait_until("rows are staged", || {
+        staged(project).is_some_and(|name| project.path(&name).metadata().unwrap().len() > 1000)
+    });
     child
 }
 
@@ -74,9 +81,14 @@ fn two_runs_cannot_write_one_file_but_can_share_a_folder() {
 
 #[test]
 fn a_late_failure_undoes_the_writers_that_had_finished() {
-    let project = project().with("pipeline.yaml", format!("{COPY}
+    let project = project().with(
+        "pipeline.yaml",
+        format!(
+            "{COPY}
   - {{ name: long, type: csv-input, config: {{ path: long.csv }}, connections: [drop] }}
-  - {{ name: drop, type: discard }}"));
+  - {{ name: drop, type: discard }}"
+        ),
+    );
     project.write("long.csv", format!("a,b\n{}1,2,3\n", "1,2\n".repeat(500_000)));
     project.run(&["--var", "append=true"]).exits(1, &["long.csv, line 500002"]);
     assert_eq!(project.read("out.csv"), "a,b\nold,old\n");

@@ -153,6 +153,13 @@ fn output_options_are_honoured() {
 }
 
 #[test]
+fn appending_under_another_header_is_refused() {
+    let project = copying("", "append: true").with("in.csv", "a,b\n1,2\n").with("out.csv", "b,a\n2,1\n");
+    project.run(&[]).exits(2, &[r#"has the columns ["b", "a"], but the rows have ["a", "b"]"#]);
+    assert_eq!(output(&project.with("out.csv", "\u{feff}\"A\", B\r\n")), "\u{feff}\"A\", B\r\n1,2\n");
+}
+
+#[test]
 fn appending_writes_one_header_and_starts_on_a_new_line() {
     let project = copying("", "append: true").with("in.csv", "a,b\n1,2\n");
     output(&project);
@@ -169,8 +176,7 @@ fn nulls_and_empty_tables_survive_a_copy() {
 
 #[test]
 fn input_options_are_honoured() {
-    let options =
-        "header: false, skip_lines: 1, separator: ':', quote: '', nulls: [NA], fields: [{ name: n, type: integer }]";
+    let options = "header: false, skip_lines: 1, separator: ':', quote: '', nulls: [NA], fields: [{ name: n, type: integer }]";
     let project = copying(options, "").with("in.csv", "0:skipped\n9007199254740993:\"x\nNA:NA\n");
     assert_eq!(project.rows("read"), json!([["9007199254740993", "\"x"], [null, null]]));
 }

@@ -13,7 +13,8 @@ const PACES: [[&str; 4]; 3] = [
     ["--threads", "5", "--batch-size", "97"],
 ];
 
-const READ: &str = "name: read, type: csv-input, config: { path: in.csv, fields: [{ name: id, type: integer }] }";
+const READ: &str =
+    "name: read, type: csv-input, config: { path: in.csv, fields: [{ name: id, type: integer }] }";
 
 fn key(id: usize) -> String {
     format!("k{}", id * id % 23)
@@ -29,8 +30,12 @@ fn input(ids: impl IntoIterator<Item = usize>) -> String {
 
 /// A reader of `rows` rows with these connections, these steps, and a writer for each output.
 fn project(rows: usize, connections: &str, steps: &[&str], outputs: &[&str]) -> Project {
-    let writers = outputs.iter().map(|name| format!("name: {name}, type: csv-output, config: {{ path: {name}.csv }}"));
-    let steps = [format!("{READ}, {connections}")].into_iter().chain(steps.iter().map(|&step| step.into())).chain(writers);
+    let writers =
+        outputs.iter().map(|name| format!("name: {name}, type: csv-output, config: {{ path: {name}.csv }}"));
+    let steps = [format!("{READ}, {connections}")]
+        .into_iter()
+        .chain(steps.iter().map(|&step| step.into()))
+        .chain(writers);
     let steps: String = steps.map(|step| format!("  - {{ {step} }}\n")).collect();
     Project::new(&format!("plugins: ['{}']\nsteps:\n{steps}", guest("probe"))).with("in.csv", input(0..rows))
 }
@@ -41,14 +46,23 @@ fn gives(project: &Project, expected: &[(&str, String)]) {
     for pace in PACES {
         project.run(&pace).succeeds();
         for (name, text) in expected {
-            assert!(project.read(name) == *text, "{name} differs with {pace:?}:\n{:.400}", project.read(name));
+            assert!(
+                project.read(name) == *text,
+                "{name} differs with {pace:?}:\n{:.400}",
+                project.read(name)
+            );
         }
     }
 }
 
 #[test]
 fn each_connection_gets_every_row_in_order() {
-    let project = project(3000, "connections: [a, echo]", &["name: echo, type: echo, copies: 7, connections: [b]"], &["a", "b"]);
+    let project = project(
+        3000,
+        "connections: [a, echo]",
+        &["name: echo, type: echo, copies: 7, connections: [b]"],
+        &["a", "b"],
+    );
     gives(&project, &[("a.csv", input(0..3000)), ("b.csv", input(0..3000))]);
 }
 
@@ -74,7 +88,8 @@ fn partition_keeps_equal_keys_together() {
 fn keyed_copies_keep_their_state_and_the_order() {
     let count = "name: count, type: occurrence, config: { key: key }, connections: [out]";
     let occurrence = |id: usize| (0..=id).filter(|&earlier| key(earlier) == key(id)).count();
-    let expected = csv("id,key,occurrence", (0..800).map(|id| format!("{id},{},{}", key(id), occurrence(id))));
+    let expected =
+        csv("id,key,occurrence", (0..800).map(|id| format!("{id},{},{}", key(id), occurrence(id))));
     gives(&project(800, "connections: [count]", &[count], &["out"]), &[("out.csv", expected)]);
 }
 
@@ -82,7 +97,10 @@ fn keyed_copies_keep_their_state_and_the_order() {
 fn a_second_stage_combines_its_copies() {
     let tally = "name: tally, type: tally, config: { key: key }, connections: [out]";
     let firsts = (0..23).filter(|&id| (0..id).all(|earlier| key(earlier) != key(id)));
-    let expected = csv("key,count", firsts.map(|id| format!("{},{}", key(id), (0..2000).filter(|&other| key(other) == key(id)).count())));
+    let expected = csv(
+        "key,count",
+        firsts.map(|id| format!("{},{}", key(id), (0..2000).filter(|&other| key(other) == key(id)).count())),
+    );
     gives(&project(2000, "connections: [tally]", &[tally], &["out"]), &[("out.csv", expected)]);
 }
 
@@ -90,20 +108,30 @@ fn a_second_stage_combines_its_copies() {
 fn one_row_can_become_many() {
     let repeat = "name: repeat, type: repeat, config: { count: 300 }, connections: [out]";
     let expected = (0..20).flat_map(|id| (1..=300).map(move |turn| format!("{id},{},{turn}", key(id))));
-    gives(&project(20, "connections: [repeat]", &[repeat], &["out"]), &[("out.csv", csv("id,key,turn", expected))]);
+    gives(
+        &project(20, "connections: [repeat]", &[repeat], &["out"]),
+        &[("out.csv", csv("id,key,turn", expected))],
+    );
 }
 
 #[test]
 fn a_split_that_rejoins_ends() {
     let join = "name: join, type: table-size, connections: [out]";
     let project = project(100_000, "connections: [join, { to: join, as: table }]", &[join], &["out"]);
-    gives(&project, &[("out.csv", csv("id,key,table_size", (0..100_000).map(|id| format!("{id},{},100000", key(id)))))]);
+    gives(
+        &project,
+        &[("out.csv", csv("id,key,table_size", (0..100_000).map(|id| format!("{id},{},100000", key(id)))))],
+    );
 }
 
 #[test]
 fn two_sources_that_cross_end() {
     let other = READ.replace("name: read", "name: other") + ", connections: [right, { to: left, as: table }]";
-    let steps = [&other, "name: left, type: table-size, connections: [a]", "name: right, type: table-size, connections: [b]"];
+    let steps = [
+        &other,
+        "name: left, type: table-size, connections: [a]",
+        "name: right, type: table-size, connections: [b]",
+    ];
     let expected = csv("id,key,table_size", (0..5000).map(|id| format!("{id},{},5000", key(id))));
     let project = project(5000, "connections: [left, { to: right, as: table }]", &steps, &["a", "b"]);
     gives(&project, &[("a.csv", expected.clone()), ("b.csv", expected)]);
@@ -111,7 +139,12 @@ fn two_sources_that_cross_end() {
 
 #[test]
 fn hops_into_one_port_bring_all_their_rows() {
-    let project = project(1000, "send: distribute, connections: [out, echo]", &["name: echo, type: echo, connections: [out]"], &["out"]);
+    let project = project(
+        1000,
+        "send: distribute, connections: [out, echo]",
+        &["name: echo, type: echo, connections: [out]"],
+        &["out"],
+    );
     project.run(&PACES[2]).succeeds();
     let sorted = |text: String| text.lines().map(str::to_owned).collect::<std::collections::BTreeSet<_>>();
     assert_eq!(project.read("out.csv").len(), input(0..1000).len());
@@ -121,11 +154,17 @@ fn hops_into_one_port_bring_all_their_rows() {
 #[test]
 fn a_step_that_ends_early_stops_only_what_feeds_it_alone() {
     let head = "name: head, type: head, config: { count: 3 }, connections: [a]";
-    gives(&project(5000, "connections: [head, b]", &[head], &["a", "b"]), &[("a.csv", input(0..3)), ("b.csv", input(0..5000))]);
+    gives(
+        &project(5000, "connections: [head, b]", &[head], &["a", "b"]),
+        &[("a.csv", input(0..3)), ("b.csv", input(0..5000))],
+    );
 
     let endless = "name: endless, type: generate, connections: [head],
         config: { fields: [{ name: x }], rows: [[y]], repeat: 9000000000000000000 }";
-    gives(&project(0, "connections: [b]", &[endless, head], &["a", "b"]), &[("a.csv", "x\ny\ny\ny\n".into())]);
+    gives(
+        &project(0, "connections: [b]", &[endless, head], &["a", "b"]),
+        &[("a.csv", "x\ny\ny\ny\n".into())],
+    );
 }
 
 #[test]
@@ -163,7 +202,9 @@ fn hidden_fields_pass_around_a_step() {
 #[test]
 fn a_reader_learns_of_the_commit_only_if_there_is_one() {
     let numbers = "name: numbers, type: numbers, config: { count: 3 }";
-    project(0, "connections: [a]", &[&format!("{numbers}, connections: [b]")], &["a", "b"]).run(&[]).exits(0, &["committed up to 3"]);
+    project(0, "connections: [a]", &[&format!("{numbers}, connections: [b]")], &["a", "b"])
+        .run(&[])
+        .exits(0, &["committed up to 3"]);
 
     let steps = [&format!("{numbers}, connections: [odd]"), "name: odd, type: odd-only, config: { key: n }"];
     let failed = project(0, "connections: [a]", &steps, &["a"]).run(&[]).exits(1, &["2 is even"]);

@@ -47,7 +47,8 @@ mod rust {
     #[test]
     fn the_redis_example_reads_and_writes_a_real_server() {
         let Some(redis) = crate::services::Service::redis() else { return };
-        let (plugin, url) = (build_in_place("examples/plugins/redis"), format!("url=redis://127.0.0.1:{}/3", redis.port));
+        let (plugin, url) =
+            (build_in_place("examples/plugins/redis"), format!("url=redis://127.0.0.1:{}/3", redis.port));
         let project = Project::new(
             "steps:
               - { name: read, type: csv-input, config: { path: in.csv }, connections: [write] }

@@ -1,14 +1,19 @@
 //! End-to-end tests, which drive the `samovar` binary as a user would.
 
 mod capabilities;
-mod csv;
-mod guests;
-mod languages;
-mod project;
-mod sandbox;
-mod transforms;
 mod commands;
 mod commit;
+mod csv;
+mod csv;
+mod guests;
+mod guests;
 mod hops;
+mod languages;
+mod languages;
 mod plugins;
+mod project;
+mod project;
+mod sandbox;
 mod services;
+mod transforms;
+mod transforms;

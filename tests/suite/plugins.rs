@@ -30,7 +30,10 @@ fn a_plugin_loads_by_flag_by_folder_or_by_list() {
     Project::new(NUMBERS).run(&["--plugin", &guest("probe")]).succeeds();
     Project::new(NUMBERS).with("plugins/probe.wasm", probe()).run(&["--plugin", &guest("probe")]).succeeds();
     Project::new(NUMBERS).with("plugins/probe/plugin.wasm", probe()).run(&[]).succeeds();
-    Project::new(&format!("plugins: [lib/p.wasm]\n{NUMBERS}")).with("lib/p.wasm", probe()).run(&[]).succeeds();
+    Project::new(&format!("plugins: [lib/p.wasm]\n{NUMBERS}"))
+        .with("lib/p.wasm", probe())
+        .run(&[])
+        .succeeds();
 }
 
 #[test]
@@ -52,17 +55,25 @@ fn no_plugin_replaces_another() {
 
 #[test]
 fn each_kind_of_wrong_file_has_its_own_message() {
-    let exporting = |name: &str| wat::parse_str(format!(r#"(component (instance $i) (export "{name}" (instance $i)))"#)).unwrap();
+    let exporting = |name: &str| {
+        wat::parse_str(format!(r#"(component (instance $i) (export "{name}" (instance $i)))"#)).unwrap()
+    };
     let cases = [
         (b"#!/bin/sh".to_vec(), "it is not WebAssembly"),
         (module("probe"), "it is a core WebAssembly module, not a component"),
         (exporting("other:thing/pack@1.0.0"), "not a Samovar plugin"),
-        (exporting("samovar:plugin/pack@2.0.0"), "built for version 2.0.0 of the plugin contract, and this Samovar has 1.0.0"),
+        (
+            exporting("samovar:plugin/pack@2.0.0"),
+            "built for version 2.0.0 of the plugin contract, and this Samovar has 1.0.0",
+        ),
         (exporting("samovar:plugin/pack@1.0.0"), "does not fit the plugin contract"),
         (probe()[..5000].to_vec(), "it cannot be compiled"),
     ];
     for (bytes, phrase) in cases {
-        Project::new(NUMBERS).with("p.wasm", bytes).run(&["--plugin", "p.wasm"]).exits(2, &["cannot load p.wasm", phrase]);
+        Project::new(NUMBERS)
+            .with("p.wasm", bytes)
+            .run(&["--plugin", "p.wasm"])
+            .exits(2, &["cannot load p.wasm", phrase]);
     }
 }
 
@@ -85,7 +96,9 @@ fn plugin_test_shows_what_differs() {
       - { name: takes all, type: odd-only, config: { key: n }, input: { fields: [{ name: n, type: integer }], rows: [[2]] } }";
     let project = Project::new("").with("p/plugin.wasm", probe()).with("p/tests.yaml", cases);
     let shown = project.samovar(&["plugin", "test", "p"]).exits(1, &[]).stdout;
-    for phrase in ["row 2 differs", r#"expected: ["3"]"#, r#"actual: ["2"]"#, "2 is even", "FAILED  echo conforms"] {
+    for phrase in
+        ["row 2 differs", r#"expected: ["3"]"#, r#"actual: ["2"]"#, "2 is even", "FAILED  echo conforms"]
+    {
         assert!(shown.contains(phrase), "no {phrase:?} in:\n{shown}");
     }
 }
@@ -94,14 +107,21 @@ fn plugin_test_shows_what_differs() {
 fn the_conformance_suite_finds_a_step_that_crashes_on_another_type() {
     let cases = "cases: [{ name: counts, type: tally, config: { key: k }, input: { fields: [{ name: k }], rows: [[a]] } }]";
     let project = Project::new("").with("cases.yaml", cases);
-    let shown = project.samovar(&["plugin", "test", "cases.yaml", "--plugin", &guest("probe")]).exits(1, &[]).stdout;
-    assert!(shown.contains("FAILED  tally conforms: every type") && shown.contains("ok      tally conforms: nulls"), "{shown}");
+    let shown =
+        project.samovar(&["plugin", "test", "cases.yaml", "--plugin", &guest("probe")]).exits(1, &[]).stdout;
+    assert!(
+        shown.contains("FAILED  tally conforms: every type")
+            && shown.contains("ok      tally conforms: nulls"),
+        "{shown}"
+    );
 }
 
 #[test]
 fn every_built_in_passes_the_conformance_suite() {
     let project = Project::new("");
-    let packs = fs::read_dir(repository().join("plugins")).unwrap().map(|entry| entry.unwrap().path().join("tests.yaml"));
+    let packs = fs::read_dir(repository().join("plugins"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path().join("tests.yaml"));
     let mut tested = String::new();
     for cases in packs.filter(|cases| cases.exists()) {
         passes_its_tests(&project, cases.to_str().unwrap(), &[]);
@@ -109,6 +129,9 @@ fn every_built_in_passes_the_conformance_suite() {
     }
     for line in project.samovar(&["steps"]).succeeds().stdout.lines().skip(1) {
         let step_type = line.split(' ').next().unwrap();
-        assert!(tested.contains(&format!("type: {step_type}\n")), "no pack's tests.yaml has a case of `{step_type}`");
+        assert!(
+            tested.contains(&format!("type: {step_type}\n")),
+            "no pack's tests.yaml has a case of `{step_type}`"
+        );
     }
 }

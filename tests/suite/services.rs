@@ -18,7 +18,11 @@ fn program(name: &str, environment: &Environment) -> Option<PathBuf> {
     if installed.is_none() {
         assert!(std::env::var_os("CI").is_none(), "{name} is missing, and so is micromamba");
         // Not by `eprintln!`, which a test that passes keeps to itself.
-        std::io::Write::write_all(&mut std::io::stderr(), format!("SKIPPED: install {name} to run this test\n").as_bytes()).unwrap();
+        std::io::Write::write_all(
+            &mut std::io::stderr(),
+            format!("SKIPPED: install {name} to run this test\n").as_bytes(),
+        )
+        .unwrap();
     }
     installed.map(|folder| folder.join(name))
 }
@@ -30,7 +34,10 @@ pub struct Service {
 
 impl Service {
     pub fn redis() -> Option<Self> {
-        let mut command = Command::new(program("redis-server", &Environment { name: "redis", packages: &["redis-server"] })?);
+        let mut command = Command::new(program(
+            "redis-server",
+            &Environment { name: "redis", packages: &["redis-server"] },
+        )?);
         let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
         command.args(["--bind", "127.0.0.1", "--save", "", "--port", &port.to_string()]);
         let service = Self { process: command.stdout(Stdio::null()).spawn().unwrap(), port };

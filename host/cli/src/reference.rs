@@ -89,7 +89,13 @@ impl<'a> Keys<'a> {
             names.extend(words.iter().map(|word| format!("`{}`", literal(word))));
             let types = items(&choice["type"]).iter().chain([&choice["type"]]).filter_map(Value::as_str);
             for name in types.filter(|_| words.is_empty()) {
-                let name = match (name, choice["x-grant"].as_str(), choice["x-syntax"].as_str()) {
+                let grant = choice["x-grant"].as_str();
+                let name = match (name, grant, choice["x-syntax"].as_str()) {
+                    ("string", ..)
+                        if items(&choice["allOf"]).iter().any(|part| part["x-grant"].is_string()) =>
+                    {
+                        continue;
+                    }
                     ("null", ..) => continue,
                     ("string", Some("read"), _) => "path to read".into(),
                     ("string", Some("write"), _) => "path to write".into(),

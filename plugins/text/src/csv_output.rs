@@ -1,17 +1,19 @@
 use std::borrow::Cow;
 
+use samovar_sdk::host::File;
 use samovar_sdk::rows::text::{Formatter, excerpt};
-use samovar_sdk::rows::{Bitmap, Spans, Values};
+use samovar_sdk::rows::{Bitmap, Spans, Values, same_name};
 use samovar_sdk::{
     Batch, Culprit, Error, Field, Fields, Input, Kind, Output, Plan, Result, Setup, Spread, Step, Transform,
-    WritePath,
+    UpdatePath,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::charset::Charset;
-use crate::csv::{self, Encoder};
+use crate::csv::{self, Dialect, Encoder};
 use crate::sink;
+use crate::source::Source;
 
 /// Writes rows to a CSV file.
 ///
@@ -29,14 +31,14 @@ use crate::sink;
 #[serde(deny_unknown_fields)]
 pub struct Config {
     /// The file, or `-` for standard output. A name that ends in `.gz` is compressed.
-    path: WritePath,
+    path: UpdatePath,
     /// The character between values.
     #[serde(default = "comma")]
     separator: String,
     /// Whether a new file starts with the fields' names.
     #[serde(default = "csv::has_header")]
     header: bool,
-    /// Adds to the end of the file, if there is one. Its columns must be in the same order.
+    /// Adds to the end of the file, if there is one. Its header must name the same fields, in order.
     #[serde(default)]
     append: bool,
     /// The file's encoding, such as `GBK` or `Windows-1252`. By default UTF-8. A row with a
@@ -91,7 +93,9 @@ impl Step for CsvOutput {
             LineEnd::Lf => b"\n",
             LineEnd::Crlf => b"\r\n",
         };
-        let mut encoder = Encoder::new(csv::separator(&config.separator, Some(b'"'))?, line_end);
+        let dialect =
+            Dialect { separator: csv::separator(&config.separator, Some(b'"'))?, quote: Some(b'"') };
+        let mut encoder = Encoder::new(dialect.separator, line_end);
 
         let mut preamble = Vec::from(if config.bom || charset.is_utf16() { "\u{feff}" } else { "" });
         if config.header {
@@ -99,7 +103,11 @@ impl Step for CsvOutput {
                 let name = Spans::from_iter([&field.name]);
                 encoder.push(&if config.escape_formulas { defused(&name) } else { name }, None);
             }
-            preamble.extend(encoder.finish());
+            let header = encoder.finish();
+            if config.append {
+                setup.remember(|| check_old_header(&config.path, charset, dialect, &header))?;
+            }
+            preamble.extend(header);
         }
         let encode = |text| {
             let fault = format!("{} cannot spell the fields' names or a byte-order mark", charset.name());
@@ -166,6 +174,27 @@ impl CsvOutput {
         });
         kept.ones()
     }
+}
+
+/// Rows added under another header would land in the wrong columns.
+fn check_old_header(path: &str, charset: Charset, dialect: Dialect, header: &[u8]) -> Result<()> {
+    match File::open(path) {
+        Ok(old) if old.size() > Some(0) => {}
+        Err(error) if error.code != "not-found" => return Err(error),
+        _ => return Ok(()),
+    }
+    let mut start = Vec::new();
+    Source::open(path, charset)?.fill(&mut start, 2 * header.len() + 4096)?;
+    let (old, new) = (csv::first_row(&start, dialect), csv::first_row(header, dialect));
+    if start.is_empty()
+        || (old.len() == new.len() && old.iter().zip(&new).all(|(old, new)| same_name(old, new)))
+    {
+        return Ok(());
+    }
+    let message = format!(
+        "{path} has the columns {old:?}, but the rows have {new:?}; put them in that order with `select`"
+    );
+    Err(Error::config("/append", message))
 }
 
 /// The texts, with `'` before each that a spreadsheet would take for a formula.

@@ -6,14 +6,14 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use samovar_sdk::host::File;
 use samovar_sdk::rows::Values;
-use samovar_sdk::{Batch, Error, Output, Plan, Result, Setup, Step, WritePath, Writer};
+use samovar_sdk::{Batch, Error, Output, Plan, Result, Setup, Step, UpdatePath, Writer};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Writes chunks of encoded text to a file, in order.
 #[derive(Clone, Deserialize, Serialize, JsonSchema)]
 pub struct Config {
-    pub path: WritePath,
+    pub path: UpdatePath,
     pub append: bool,
     /// What a new file starts with, in its encoding.
     pub preamble: Vec<u8>,
@@ -58,7 +58,7 @@ impl Step for Sink {
         });
         match file.size() {
             None | Some(0) => file.write_all(&config.pack(config.preamble.clone())?)?,
-            Some(size) if !config.is_gzip() && !ends_a_line(file, size, &config.line_end)? => {
+            Some(size) if !config.is_gzip() && !ends_a_line(&config.path, size, &config.line_end)? => {
                 file.write_all(&config.line_end)?;
             }
             Some(_) => {}
@@ -68,8 +68,8 @@ impl Step for Sink {
 }
 
 /// Without this check, the first new row could run on from the last old one.
-fn ends_a_line(file: &mut File, size: u64, line_end: &[u8]) -> Result<bool> {
-    let mut tail = Vec::new();
+fn ends_a_line(path: &str, size: u64, line_end: &[u8]) -> Result<bool> {
+    let (mut file, mut tail) = (File::open(path)?, Vec::new());
     file.seek(SeekFrom::Start(size.saturating_sub(line_end.len() as u64)))?;
     file.read_to_end(&mut tail)?;
     Ok(tail == line_end || tail.ends_with(b"\n"))

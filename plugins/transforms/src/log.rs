@@ -1,5 +1,5 @@
 use samovar_sdk::rows::text::Formatter;
-use samovar_sdk::{Batch, Error, Fields, Input, Output, Plan, Result, Setup, Spread, Step, Transform};
+use samovar_sdk::{Batch, Error, Fields, Input, Output, Plan, Port, Result, Setup, Spread, Step, Transform};
 use samovar_sdk::{Field, Value, host};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -53,6 +53,8 @@ pub struct Log {
 
 impl Step for Log {
     type Config = Config;
+
+    const OUTPUTS: &[Port] = &[Port::optional("main")];
 
     fn new(config: Config, setup: &Setup) -> Result<(Plan, Self)> {
         let find = |(at, name): (usize, &String)| setup.field(name, &format!("/fields/{at}"));

@@ -46,7 +46,9 @@ impl Address {
             let database = uri.path().strip_prefix('/').filter(|path| !path.is_empty()).map(str::to_owned);
             Some(Self { host: uri.host()?.to_owned(), port: uri.port_u16()?, tls, database, password })
         });
-        parsed.ok_or_else(|| Error::config("/url", "expected `redis://HOST:PORT[/DATABASE]`, or `rediss://` for TLS"))
+        parsed.ok_or_else(|| {
+            Error::config("/url", "expected `redis://HOST:PORT[/DATABASE]`, or `rediss://` for TLS")
+        })
     }
 
     fn connect(&self) -> Result<BufReader<Socket>> {
@@ -90,7 +92,11 @@ impl Client {
 }
 
 fn accepted(reply: Reply) -> Result<Reply> {
-    if let Reply::Refusal(reason) = reply { Err(Error::fatal(format!("Redis refused: {reason}"))) } else { Ok(reply) }
+    if let Reply::Refusal(reason) = reply {
+        Err(Error::fatal(format!("Redis refused: {reason}")))
+    } else {
+        Ok(reply)
+    }
 }
 
 fn sign_in(address: &Address) -> Result<BufReader<Socket>> {

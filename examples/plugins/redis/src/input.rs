@@ -91,7 +91,9 @@ impl RedisInput {
         for (value, parser) in values.iter().zip(&self.parsers) {
             let name = &parser.field().name;
             row.push(match value {
-                Reply::Text(bytes) => parser.parse(text(bytes, name)?).map_err(|bad| Error::bad_value(name, bad))?,
+                Reply::Text(bytes) => {
+                    parser.parse(text(bytes, name)?).map_err(|bad| Error::bad_value(name, bad))?
+                }
                 _ => Value::Null,
             });
         }

@@ -30,7 +30,8 @@ impl Step for RedisOutput {
 
     fn new(config: Config, setup: &Setup) -> Result<(Plan, Self)> {
         let key = setup.field(&config.key, "/key")?;
-        let fields: Vec<_> = setup.fields().iter().map(|field| (field.clone(), Formatter::iso(field))).collect();
+        let fields: Vec<_> =
+            setup.fields().iter().map(|field| (field.clone(), Formatter::iso(field))).collect();
         let client = Client::new(Address::new(&config.url, config.password)?);
         Ok((Plan::writer(0..fields.len()), Self { client, prefix: config.prefix, key, fields }))
     }
@@ -61,7 +62,9 @@ impl RedisOutput {
     /// Returns how many commands the row took.
     fn queue_row(&mut self, batch: &Batch, row: usize) -> usize {
         let texts = self.fields.iter().zip(&batch.columns).map(|((field, formatter), column)| {
-            Some(column.value(field, row)).filter(|value| *value != Value::Null).map(|value| formatter.to_string(&value))
+            Some(column.value(field, row))
+                .filter(|value| *value != Value::Null)
+                .map(|value| formatter.to_string(&value))
         });
         let texts: Vec<_> = texts.collect();
         let Some(key) = texts[self.key].as_ref().map(|key| format!("{}{key}", self.prefix)) else { return 0 };

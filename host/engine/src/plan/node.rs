@@ -26,6 +26,14 @@ impl Node {
         self.outputs.len() - 1
     }
 
+    /// Whether rows at this port are ones that the step passed on, unlike those that a filter drops.
+    pub fn counts_as_output(&self, port: usize) -> bool {
+        let outputs = &self.outputs[..self.error_port()];
+        let is_end = port == 0 && !outputs.iter().any(OutputPort::is_connected);
+        self.plan.second_stage.is_none()
+            && outputs.get(port).is_some_and(|output| is_end || output.is_connected())
+    }
+
     /// The setup of one copy.
     pub fn setup_for(&self, copy: usize) -> Setup {
         let mut setup = self.setup.clone();
@@ -93,6 +101,12 @@ pub struct OutputPort {
     pub targets: Vec<Target>,
     /// The tap that gets all of its rows, whatever the targets get.
     pub tap: Option<usize>,
+}
+
+impl OutputPort {
+    pub fn is_connected(&self) -> bool {
+        !self.targets.is_empty() || self.tap.is_some()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -125,11 +125,10 @@ impl StepCopy {
         input: Option<&Numbered>,
         continues: Option<Vec<u32>>,
     ) -> Result<(), Halt> {
-        if port != self.node.error_port() && self.node.plan.second_stage.is_none() {
+        if self.node.counts_as_output(port) {
             self.node.meter.emitted.add(produced.rows);
         }
-        let output = &self.node.outputs[port];
-        if produced.rows == 0 || (output.targets.is_empty() && output.tap.is_none()) {
+        if produced.rows == 0 || !self.node.outputs[port].is_connected() {
             return Ok(());
         }
         let (Some(numbered), Some(rows)) = (input, &continues) else {

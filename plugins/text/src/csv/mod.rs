@@ -45,6 +45,16 @@ pub fn symbol(text: &str, pointer: &str) -> Result<u8> {
     }
 }
 
+/// The values of a text's first row, without the quotes and spaces around them.
+pub fn first_row(text: &[u8], dialect: Dialect) -> Vec<String> {
+    let mut values = Vec::new();
+    row::read(text, 0, dialect, |range, quoting| {
+        let quote = usize::from(quoting != row::Quoting::Bare);
+        values.push(String::from_utf8_lossy(&text[range.start + quote..range.end - quote]).trim().to_owned());
+    });
+    values
+}
+
 fn is_line_end(byte: u8) -> bool {
     matches!(byte, b'\n' | b'\r')
 }

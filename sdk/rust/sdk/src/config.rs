@@ -7,7 +7,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 
 macro_rules! marked_string {
-    ($(#[$doc:meta])* $name:ident, $key:literal: $mark:literal) => {
+    ($(#[$doc:meta])* $name:ident, $key:literal: $mark:tt) => {
         $(#[$doc])*
         #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
         pub struct $name(pub String);
@@ -39,6 +39,10 @@ marked_string! {
 marked_string! {
     /// A file. The step may write what the pipeline's author writes here.
     WritePath, "x-grant": "write"
+}
+marked_string! {
+    /// A file that the step may both read and write. It reads the file as it was before the run.
+    UpdatePath, "allOf": [{ "type": "string", "x-grant": "read" }, { "type": "string", "x-grant": "write" }]
 }
 marked_string! {
     /// A URL. The step may reach the host and port that the pipeline's author writes here.

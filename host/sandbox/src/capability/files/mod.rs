@@ -137,7 +137,6 @@ impl files::HostFile for Host {
                 }
             }),
             Opened::InputPipe(pipe) => self.clock.excuse(pipe.read(offset, limit, self.phase)).await,
-            Opened::Staged(staged) => staged.read_tail(offset, limit),
             Opened::Scratch(scratch) => scratch.read(offset, limit),
             _ => Err(io::Error::other("it was opened to write")),
         };

@@ -56,18 +56,11 @@ impl Staged {
         self.size.load(Relaxed)
     }
 
-    /// Only the last bytes, which show whether a line is complete: a grant to write is none to read.
-    pub fn read_tail(&self, offset: u64, limit: usize) -> io::Result<Vec<u8>> {
-        if self.size().saturating_sub(offset) > 4 {
-            return Err(io::Error::other("it was opened to write"));
-        }
-        super::read_at(&self.file, offset, limit)
-    }
-
     pub fn write(&self, bytes: &[u8]) -> io::Result<()> {
         (&self.file).write_all(bytes).inspect_err(|_| self.damaged.store(true, Relaxed))?;
         let start = self.size.fetch_add(bytes.len() as u64, Relaxed);
-        let [from, to] = [start, start + bytes.len() as u64].map(|size| size / WRITE_BACK_BYTES * WRITE_BACK_BYTES);
+        let [from, to] =
+            [start, start + bytes.len() as u64].map(|size| size / WRITE_BACK_BYTES * WRITE_BACK_BYTES);
         if to > from {
             self.write_back(from, to);
         }
@@ -80,7 +73,12 @@ impl Staged {
         #[cfg(target_os = "linux")]
         {
             let from = from.saturating_sub(2 * WRITE_BACK_BYTES);
-            _ = rustix::fs::fadvise(&self.file, from, std::num::NonZero::new(to - from), rustix::fs::Advice::DontNeed);
+            _ = rustix::fs::fadvise(
+                &self.file,
+                from,
+                std::num::NonZero::new(to - from),
+                rustix::fs::Advice::DontNeed,
+            );
         }
     }
 
@@ -113,7 +111,7 @@ pub fn names(path: &Path, file: &File) -> bool {
 
 fn create_locked(path: &Path, mode: u32) -> io::Result<File> {
     loop {
-        match File::options().read(true).write(true).create_new(true).mode(mode).open(path) {
+        match File::options().write(true).create_new(true).mode(mode).open(path) {
             Ok(file) => {
                 file.lock()?;
                 // Another run may have taken it for abandoned just before it was locked.
