@@ -5,6 +5,7 @@ mod console;
 mod exit;
 mod plugins;
 mod reference;
+mod remote;
 mod scaffold;
 mod source;
 mod table;
@@ -13,7 +14,7 @@ mod testing;
 use clap::{Parser, Subcommand};
 use samovar_sandbox::{BuiltIn, Registry, Sandbox};
 
-use crate::commands::{check, plugin, preview, run, steps};
+use crate::commands::{check, plugin, preview, run, serve, steps};
 use crate::exit::Exit;
 
 /// Batches are large and are freed on other threads than made them, which the system's allocator
@@ -44,6 +45,12 @@ enum Command {
     /// Write, build, test and inspect plugins
     #[command(subcommand)]
     Plugin(plugin::Command),
+    /// Serve the API. SAMOVAR_ADMIN_TOKEN sets the token called `admin`
+    Serve(serve::Args),
+    /// Make a new data folder for `serve` from a backup
+    Restore(serve::RestoreArgs),
+    /// Drive a server: upload plugins, push projects, start and follow runs
+    Remote(remote::Args),
     #[command(name = samovar_sandbox::COMPILE_COMMAND, hide = true)]
     Compile,
 }
@@ -64,6 +71,9 @@ async fn execute(command: Command) -> Result<(), Exit> {
         Command::Preview(args) => preview::execute(args, registry()?).await,
         Command::Steps(args) => steps::execute(args, registry()?).await,
         Command::Plugin(command) => plugin::execute(command, registry()?).await,
+        Command::Serve(args) => serve::execute(args, registry()?).await,
+        Command::Restore(args) => serve::restore(args),
+        Command::Remote(args) => remote::execute(args).await,
         Command::Compile => {
             samovar_sandbox::compile_standard_input().map_err(console::note).map_err(|()| Exit::Failed)
         }

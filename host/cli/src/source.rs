@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic, NamedSource};
 use samovar_engine::RunError;
-use samovar_model::{Document, Pipeline, Problem, Severity};
+use samovar_model::{Connections, Document, NamedConnection, Pipeline, Problem, Severity};
 
 use crate::console::{note, printable};
 use crate::exit::Exit;
@@ -55,6 +55,19 @@ impl Source {
             note(format_args!("and {} more", problems.len() - MOST_SHOWN));
         }
     }
+}
+
+/// The connections in the file that was chosen, or else in the usual one if `folder` has it.
+pub fn read_connections(chosen: Option<PathBuf>, folder: &Path) -> Result<Connections, Exit> {
+    let usual = || Some(folder.join(NamedConnection::FILE)).filter(|path| path.exists());
+    let Some(path) = chosen.or_else(usual) else { return Ok(Connections::new()) };
+    let Source { name, document, .. } = Source::read(&path)?;
+    // Without the lines themselves, which hold secrets.
+    NamedConnection::read_all(&document).map_err(|problems| {
+        let lines =
+            problems.iter().map(|problem| format!("{name}:{}: {problem}", document.line(&problem.at)));
+        Exit::BadInput.because(lines.collect::<Vec<_>>().join("\n"))
+    })
 }
 
 /// Shows why a run failed.

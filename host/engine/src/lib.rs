@@ -7,6 +7,6 @@ mod progress;
 mod run;
 
 pub use options::Options;
-pub use plan::{Goal, Plan, Planned};
-pub use progress::{Progress, StepProgress};
+pub use plan::{Goal, Plan, Planned, PortFields, StepFields};
+pub use progress::{InputFill, Progress, StepProgress};
 pub use run::{RunError, Sample};

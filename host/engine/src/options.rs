@@ -1,6 +1,8 @@
 use std::num::NonZero;
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use samovar_model::Connections;
 use samovar_sandbox::{Ceiling, Log};
 
 /// What a run takes from outside its pipeline.
@@ -9,6 +11,7 @@ pub struct Options {
     /// Where relative paths start. Absolute.
     pub folder: PathBuf,
     pub variables: Vec<(String, String)>,
+    pub connections: Arc<Connections>,
     /// An IANA name or an offset.
     pub timezone: String,
     /// The bytes that steps which hold rows may share before they spill.
@@ -29,6 +32,7 @@ impl Options {
         Self {
             folder,
             variables: Vec::new(),
+            connections: Arc::default(),
             timezone: "UTC".into(),
             memory: Self::DEFAULT_MEMORY,
             threads: std::thread::available_parallelism().map_or(1, NonZero::get),

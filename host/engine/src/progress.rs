@@ -2,7 +2,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use samovar_sandbox::{Role, RunFiles, Scope};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::run::Gauge;
 
 /// How far a run has come. It can be read while the run goes on, and after.
 #[derive(Clone)]
@@ -32,6 +37,15 @@ pub struct StepProgress {
     pub rows_rejected: u64,
     /// The time that its copies have spent running, together.
     pub busy: Duration,
+    pub inputs: Vec<InputFill>,
+}
+
+/// How full the hops into one of a step's inputs are.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct InputFill {
+    pub port: String,
+    /// From 0 to 1. At 1, the steps that feed it must wait.
+    pub fill: f64,
 }
 
 #[derive(Default)]
@@ -51,12 +65,21 @@ pub(crate) struct Meter {
     pub received: Counter,
     pub emitted: Counter,
     pub rejected: Counter,
+    pub inputs: Mutex<Vec<(String, Gauge)>>,
 }
 
 impl Meter {
     pub fn new(name: &str, role: Role, scope: Scope) -> Self {
         let [received, emitted, rejected] = Default::default();
-        Self { name: name.to_owned(), role, scope: Arc::new(scope), received, emitted, rejected }
+        Self {
+            name: name.to_owned(),
+            role,
+            scope: Arc::new(scope),
+            received,
+            emitted,
+            rejected,
+            inputs: Mutex::default(),
+        }
     }
 
     fn read(&self) -> StepProgress {
@@ -69,6 +92,7 @@ impl Meter {
             Role::Transform => (received, emitted),
         };
         let Self { name, role, scope, .. } = self;
+        let fill = |(port, gauge): &(String, Gauge)| InputFill { port: port.clone(), fill: gauge.fill() };
         StepProgress {
             name: name.clone(),
             role: *role,
@@ -76,6 +100,7 @@ impl Meter {
             rows_out,
             rows_rejected: rejected,
             busy: scope.busy(),
+            inputs: self.inputs.lock().iter().map(fill).collect(),
         }
     }
 }

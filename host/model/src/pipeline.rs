@@ -29,6 +29,13 @@ impl Pipeline {
     pub fn read(document: &Document, problems: &mut Vec<Problem>) -> Option<Self> {
         schema::read(document, problems)
     }
+
+    /// Whether setting this variable could make a difference.
+    pub fn uses_variable(&self, name: &str) -> bool {
+        self.parameters.contains_key(name)
+            || self.steps.iter().any(|step| step.grants.variables.iter().any(|granted| granted == name))
+            || serde_json::json!(self).to_string().contains(&format!("${{{name}}}"))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -134,6 +141,8 @@ pub struct Grants {
     pub write: Vec<String>,
     /// Hosts that it may connect to, each as `host:port`.
     pub hosts: Vec<String>,
+    /// Named connections that it may use.
+    pub connections: Vec<String>,
     /// Variables that it may read.
     pub variables: Vec<String>,
 }

@@ -1,6 +1,7 @@
 use std::fmt::{self, Display};
 
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 /// A place in a document, as a JSON pointer.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
@@ -37,7 +38,7 @@ impl Pointer {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     /// The pipeline runs, but perhaps not as meant.
@@ -69,6 +70,13 @@ impl Problem {
 
     pub fn warning(at: &Pointer, message: impl Display) -> Self {
         Self { severity: Severity::Warning, ..Self::mistake(at, message) }
+    }
+
+    /// Drops the value that a fault of type quotes, for documents where it may be a misplaced secret.
+    #[must_use]
+    pub fn without_value(mut self) -> Self {
+        self.message.truncate(self.message.find(", not `").unwrap_or(self.message.len()));
+        self
     }
 
     pub fn is_error(&self) -> bool {

@@ -96,14 +96,11 @@ impl Variables {
 
 /// A mistyped name must not let a run go ahead on the default, which may be someone's output.
 fn unused(pipeline: &Pipeline, name: &str) -> Option<Problem> {
-    let is_used = pipeline.parameters.contains_key(name)
-        || pipeline.steps.iter().any(|step| step.grants.variables.iter().any(|granted| granted == name))
-        || serde_json::json!(pipeline).to_string().contains(&format!("${{{name}}}"));
     let (at, message) = (
         Pointer::default().child("parameters"),
         format!("the pipeline has no use for the variable `{name}`"),
     );
-    (!is_used).then(|| match closest(name, pipeline.parameters.keys()) {
+    (!pipeline.uses_variable(name)).then(|| match closest(name, pipeline.parameters.keys()) {
         Some(meant) => Problem::mistake(&at, format!("{message}; did you mean `{meant}`?")),
         None => Problem::warning(&at, message),
     })
@@ -129,16 +126,19 @@ fn place_after(mut sql: &str) -> SqlPlace {
     }
 }
 
+/// Whether a value stays one value where SQL has it outside quotes.
+pub fn is_name_or_number(value: &str) -> bool {
+    let word = value.strip_prefix('-').unwrap_or(value);
+    !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_.".contains(c))
+}
+
 /// Spells a value so that, placed after `before`, it stays one value.
 fn as_sql_value(name: &str, value: &str, before: &str) -> Result<String, String> {
-    let is_word =
-        |text: &str| !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "_.".contains(c));
     match place_after(before) {
         SqlPlace::Quoted(quote) => Ok(value.replace(quote, &quote.repeat(2))),
         SqlPlace::Comment => Ok(String::new()),
-        SqlPlace::Code if is_word(value) => Ok(value.to_owned()),
         // The space keeps `1-${n}` from becoming a comment.
-        SqlPlace::Code if value.strip_prefix('-').is_some_and(is_word) => Ok(format!(" {value}")),
+        SqlPlace::Code if is_name_or_number(value) => Ok(value.replace('-', " -")),
         SqlPlace::Code => Err(format!(
             "outside quotes, `{name}` must be a name or a number; write '${{{name}}}' to use it as text, \
              or declare the parameter with `splice: true` to use it as code"

@@ -19,7 +19,7 @@ use crate::{LoadError, compiler};
 pub struct Cache {
     engine: Engine,
     /// None if there is no folder that is safe to use.
-    folder: Option<PathBuf>,
+    pub folder: Option<PathBuf>,
 }
 
 impl Cache {

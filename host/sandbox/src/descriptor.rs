@@ -1,8 +1,10 @@
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "StepRole")]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
     Reader,
@@ -16,7 +18,7 @@ impl fmt::Display for Role {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Port {
     pub name: String,
     /// Pipelines often leave it unconnected.
@@ -25,7 +27,7 @@ pub struct Port {
 }
 
 /// A kind of step, as its plugin describes it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct StepType {
     pub name: String,
     pub role: Role,

@@ -22,7 +22,7 @@ impl Report {
     }
 
     /// A refusal that no grant would lift.
-    pub(crate) fn refused(message: impl Display) -> Self {
+    pub fn refused(message: impl Display) -> Self {
         Self::fatal(DENIED, clip(message.to_string()))
     }
 

@@ -25,7 +25,7 @@ pub use connector::{Delivery, Division, Reader, Writer};
 pub use descriptor::{Port, Role, StepType};
 pub use error::{Fault, Limit, LoadError, Report, StepError};
 pub use grants::{Ceiling, Granted};
-pub use net::{Endpoint, HttpClient, HttpRequest};
+pub use net::{Endpoint, HttpClient, HttpRequest, Service};
 pub use plugin::Plugin;
 pub use registry::{BuiltIn, Registry, digest};
 pub use sandbox::Sandbox;

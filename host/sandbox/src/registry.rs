@@ -1,3 +1,4 @@
+use std::path::Path;
 use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
@@ -94,6 +95,21 @@ impl Registry {
         }
         self.added.push((name.to_owned(), plugin));
         Ok(())
+    }
+
+    /// Takes out the plugin that was added under this name, if there is one.
+    pub fn remove(&mut self, name: &str) {
+        self.added.retain(|(added, _)| added != name);
+    }
+
+    /// The plugins that were added, each with its name.
+    pub fn added(&self) -> &[(String, Arc<Plugin>)] {
+        &self.added
+    }
+
+    /// Where compiled plugins are kept. Whoever can write there can run code as this process.
+    pub fn cache_folder(&self) -> Option<&Path> {
+        self.sandbox.cache.folder.as_deref()
     }
 
     fn pack_with(&self, step_type: &str) -> Option<&Pack> {

@@ -12,7 +12,7 @@ const TICK: Duration = Duration::from_millis(10);
 /// Compiles plugins and offers them the host's capabilities. A process needs one.
 pub struct Sandbox {
     capabilities: Capabilities,
-    cache: Cache,
+    pub(crate) cache: Cache,
 }
 
 impl Sandbox {

@@ -89,7 +89,10 @@ impl Scope {
     }
 
     /// Asks the grants for something, and logs a refusal.
-    pub(crate) fn permit<T>(&self, ask: impl FnOnce(&Granted) -> Result<T, Report>) -> Result<T, Report> {
+    pub(crate) fn permit<'a, T>(
+        &'a self,
+        ask: impl FnOnce(&'a Granted) -> Result<T, Report>,
+    ) -> Result<T, Report> {
         ask(&self.granted).inspect_err(|report| self.log_denial(report))
     }
 

@@ -4,6 +4,7 @@ pub mod check;
 pub mod plugin;
 pub mod preview;
 pub mod run;
+pub mod serve;
 pub mod steps;
 
 use std::num::NonZero;
@@ -17,7 +18,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use crate::console::Console;
 use crate::exit::Exit;
 use crate::plugins::PluginArgs;
-use crate::source::Source;
+use crate::source::{Source, read_connections};
 
 #[derive(clap::Args)]
 pub struct PipelineArgs {
@@ -28,6 +29,9 @@ pub struct PipelineArgs {
     variables: Vec<(String, String)>,
     #[command(flatten)]
     plugins: PluginArgs,
+    /// Named connections [default: connections.yaml beside the pipeline]
+    #[arg(long, value_name = "FILE", env = "SAMOVAR_CONNECTIONS")]
+    connections: Option<PathBuf>,
     /// The zone for "now" and for converting times, such as Europe/Paris [default: the machine's]
     #[arg(long, value_name = "ZONE", value_parser = zone)]
     timezone: Option<String>,
@@ -42,7 +46,7 @@ pub struct PipelineArgs {
     batch_size: Option<NonZero<u32>>,
 }
 
-fn variable(text: &str) -> Result<(String, String), &'static str> {
+pub fn variable(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
     Ok((name.to_owned(), value.to_owned()))
 }
@@ -65,6 +69,7 @@ impl PipelineArgs {
         let defaults = Options::new(source.folder.clone(), console.log());
         let options = Options {
             variables: self.variables,
+            connections: read_connections(self.connections, &source.folder)?.into(),
             timezone: self.timezone.unwrap_or_else(machine_zone),
             memory: self.memory.0,
             threads: self.threads.map_or(defaults.threads, usize::from),

@@ -1,5 +1,6 @@
 //! Turns a pipeline into nodes with known fields, finding every fault that it can on the way.
 
+mod fields;
 mod graph;
 mod node;
 mod planner;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 use samovar_model::{Pipeline, Problem, Variables};
 use samovar_sandbox::{Registry, RunFiles};
 
+pub use self::fields::{PortFields, StepFields};
 pub(crate) use self::node::{Copies, Deal, InputPort, Interface, Node, Origin, OutputPort, Target};
 use self::planner::Planner;
 use crate::{Options, Progress, Sample};
@@ -46,6 +48,8 @@ pub struct Planned {
     /// None if any problem is an error.
     pub plan: Option<Plan>,
     pub problems: Vec<Problem>,
+    /// For each step that could be planned, even if others could not.
+    pub fields: Vec<StepFields>,
 }
 
 impl Plan {
@@ -57,7 +61,9 @@ impl Plan {
             Ok(registry) => {
                 Planner::new(pipeline, &registry, options, goal, variables, problems).plan().await
             }
-            Err(problem) => Planned { plan: None, problems: [problems, vec![problem]].concat() },
+            Err(problem) => {
+                Planned { plan: None, problems: [problems, vec![problem]].concat(), fields: Vec::new() }
+            }
         }
     }
 

@@ -13,7 +13,7 @@ use super::graph::{Graph, find_step};
 use super::ports::{Arrival, difference};
 use super::stage::{Configured, unconnected};
 use super::wiring::{Wiring, find_output};
-use super::{Copies, Goal, Node, Plan, Planned, tune};
+use super::{Copies, Goal, Node, Plan, Planned, StepFields, tune};
 use crate::progress::Meter;
 use crate::{Options, Progress};
 
@@ -85,11 +85,13 @@ impl<'a> Planner<'a> {
         }
 
         let Self { pipeline, goal, graph, mut problems, mut nodes, stages, files, options, .. } = self;
+        let fields =
+            stages.iter().flatten().filter_map(|stages| StepFields::of(&nodes[stages.clone()])).collect();
         let mut wiring =
             Wiring { pipeline, graph: &graph, stages: &stages, nodes: &mut nodes, problems: &mut problems };
         let taps = wiring.connect(goal);
         if problems.iter().any(Problem::is_error) {
-            return Planned { plan: None, problems };
+            return Planned { plan: None, problems, fields };
         }
         tune::mark_used_fields(&mut nodes);
         tune::mark_hops_at_risk(&mut nodes);
@@ -100,6 +102,7 @@ impl<'a> Planner<'a> {
         Planned {
             plan: Some(Plan { nodes, taps, files, batch_bytes: options.batch_bytes, progress }),
             problems,
+            fields,
         }
     }
 
@@ -144,6 +147,7 @@ impl<'a> Planner<'a> {
             return None;
         }
         let granted = Granted::new(&options.folder, &options.ceiling)
+            .among(&options.connections)
             .resolve(step_type.role, findings.marks, &step.grants, &at.child("grants"), &self.variables)
             .map_err(|problems| self.problems.extend(problems))
             .ok()?;

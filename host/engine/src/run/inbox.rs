@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 use tokio::sync::Notify;
@@ -84,6 +84,10 @@ impl Inbox {
         Taker { inbox: self.clone(), queues }
     }
 
+    pub fn gauge(self: &Arc<Self>, queues: Vec<usize>) -> Gauge {
+        Gauge { inbox: Arc::downgrade(self), queues }
+    }
+
     /// Waits for room. False if no one takes from the queue any more.
     pub async fn put(&self, queue: usize, numbered: Numbered) -> io::Result<bool> {
         loop {
@@ -111,6 +115,25 @@ impl Inbox {
     pub fn end(&self, queue: usize) {
         self.queues.lock()[queue].ended = true;
         self.has_rows.notify_waiters();
+    }
+}
+
+/// Reads how full some queues are, without keeping their rows alive.
+pub struct Gauge {
+    inbox: Weak<Inbox>,
+    queues: Vec<usize>,
+}
+
+impl Gauge {
+    /// That of the fullest, from 0 to 1.
+    pub fn fill(&self) -> f64 {
+        let Some(inbox) = self.inbox.upgrade() else { return 0.0 };
+        let queues = inbox.queues.lock();
+        let fill = |queue: &Queue| match queue.spill {
+            Some(_) => 1.0,
+            None => (queue.bytes as f64 / inbox.capacity as f64).min(1.0),
+        };
+        self.queues.iter().map(|&queue| fill(&queues[queue])).fold(0.0, f64::max)
     }
 }
 

@@ -11,7 +11,7 @@ use super::inbox::{Inbox, Taker};
 use super::router::{Inlet, Outlet, Router};
 use super::turns::Turns;
 use super::{Tasks, reader, transform, writer};
-use crate::plan::{Copies, Deal, InputPort, Interface, Node, Target};
+use crate::plan::{Copies, Deal, Interface, Node, Target};
 
 pub struct Launched {
     pub tasks: Tasks,
@@ -26,10 +26,11 @@ struct Entrance {
 }
 
 impl Entrance {
-    fn new(inputs: &[InputPort], copies: usize, capacity: usize) -> Self {
+    fn new(node: &Node, capacity: usize) -> Self {
+        let copies = node.copies.count();
         let inbox = Inbox::new(capacity);
         let mut queues_of_copy = vec![Vec::new(); copies];
-        let inlets = inputs.iter().map(|input| {
+        let inlets = node.inputs.iter().map(|input| {
             let count = if matches!(input.spread, Spread::Any) { 1 } else { copies };
             let queues: Vec<_> = (0..count).map(|_| inbox.add_queue(input.may_spill)).collect();
             queues_of_copy.iter_mut().zip(queues.iter().cycle()).for_each(|(own, &queue)| own.push(queue));
@@ -39,6 +40,9 @@ impl Entrance {
                 }
                 _ => None,
             };
+            if !node.is_second_stage {
+                node.meter.inputs.lock().push((input.name.clone(), inbox.gauge(queues.clone())));
+            }
             Inlet::new(inbox.clone(), queues, keyed)
         });
         Self {
@@ -50,8 +54,7 @@ impl Entrance {
 
 pub fn launch(nodes: Vec<Node>, taps: usize, batch_bytes: usize) -> Launched {
     let nodes: Vec<_> = nodes.into_iter().map(Arc::new).collect();
-    let entrances: Vec<_> =
-        nodes.iter().map(|node| Entrance::new(&node.inputs, node.copies.count(), batch_bytes)).collect();
+    let entrances: Vec<_> = nodes.iter().map(|node| Entrance::new(node, batch_bytes)).collect();
     let tap_inbox = Inbox::new(batch_bytes);
     let tap_queues: Vec<_> = (0..taps).map(|_| tap_inbox.add_queue(false)).collect();
     let tap_inlets: Vec<_> =

@@ -24,6 +24,7 @@ use tokio::task::JoinSet;
 
 use self::copy::Failure;
 pub use self::error::RunError;
+pub(crate) use self::inbox::Gauge;
 use self::launch::{Launched, launch};
 use self::reader::Receipt;
 pub use self::sample::Sample;

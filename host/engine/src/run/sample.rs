@@ -1,5 +1,6 @@
 use samovar_rows::text::Formatter;
 use samovar_rows::{Field, Value};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::RunError;
@@ -7,7 +8,7 @@ use super::inbox::Taker;
 
 /// Rows of one output, as JSON that loses nothing: integers and bignumbers are strings, times are
 /// ISO 8601, and binary is base64.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
 pub struct Sample {
     #[serde(skip)]
     pub step: String,

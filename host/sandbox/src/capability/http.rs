@@ -10,7 +10,7 @@ use wasmtime_wasi::runtime::{AbortOnDropJoinHandle, spawn};
 use super::{Answer, Host};
 use crate::bindings::http as wit;
 use crate::limiter::Held;
-use crate::{Endpoint, HttpRequest, Report, net};
+use crate::{Endpoint, HttpRequest, Report, Scope, net};
 
 /// The most that a request's method, URL and headers may take together.
 const LARGEST_HEAD: usize = 256 << 10;
@@ -107,6 +107,20 @@ fn parse(request: wit::Request, held: Held) -> Result<HttpRequest, String> {
     })
 }
 
+async fn fetch(scope: &Scope, mut request: HttpRequest) -> Result<(Endpoint, Response<Incoming>), Report> {
+    let (asked, mut connected) = (request.url.clone(), None);
+    if let Some((name, rest)) = net::connection_in(asked.as_str()) {
+        let service = scope.permit(|granted| granted.service(&name))?;
+        service.direct(&mut request, rest)?;
+        connected = Some(&service.endpoint);
+    }
+    let permit = |endpoint: &Endpoint| match connected == Some(endpoint) {
+        true => Ok(()),
+        false => scope.permit(|granted| granted.reachable(endpoint)),
+    };
+    scope.http.fetch(request, permit).await
+}
+
 impl wit::Host for Host {}
 
 impl wit::HostExchange for Host {
@@ -120,8 +134,7 @@ impl wit::HostExchange for Host {
         };
         let scope = self.scope.clone();
         let task = spawn(async move {
-            let permit = |endpoint: &Endpoint| scope.permit(|granted| granted.reachable(endpoint));
-            let (from, response) = scope.http.fetch(request, permit).await?;
+            let (from, response) = fetch(&scope, request).await?;
             Ok(Reply { from, response, unread: Bytes::new() })
         });
         Ok(Ok(self.handles.push(Exchange(State::Sent(task)))?))

@@ -16,10 +16,20 @@ pub struct Socket {
     stream: Box<dyn Stream>,
 }
 
-async fn connect(scope: &Scope, host: &str, port: u16, tls: bool) -> Result<Socket, Report> {
+/// The granted endpoint that a guest means, and whether to use TLS.
+fn locate(scope: &Scope, host: &str, port: u16, tls: bool) -> Result<(Endpoint, bool), Report> {
+    if let Some((name, _)) = net::connection_in(host) {
+        let service = scope.permit(|granted| granted.service(&name))?;
+        return Ok((service.endpoint.clone(), tls || service.is_secure()));
+    }
     let peer = Endpoint::new(host, port)
         .ok_or_else(|| Report::fatal("bad-host", "a socket needs a host's name or address alone"))?;
     scope.permit(|granted| granted.reachable(&peer))?;
+    Ok((peer, tls))
+}
+
+async fn connect(scope: &Scope, host: &str, port: u16, tls: bool) -> Result<Socket, Report> {
+    let (peer, tls) = locate(scope, host, port, tls)?;
     let stream = net::connect(&peer, tls).await.map_err(|error| net::failure(&peer, &error))?;
     Ok(Socket { peer, stream })
 }

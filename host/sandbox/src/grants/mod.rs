@@ -8,14 +8,17 @@ mod tests;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use samovar_model::schema::{Access, Mark};
-use samovar_model::{Grants, Pointer, Problem, Syntax, Variables};
+use samovar_model::{Connections, Grants, Pointer, Problem, Syntax, Variables};
+use samovar_rows::did_you_mean;
 
 pub use self::ceiling::Ceiling;
 pub(crate) use self::paths::Target;
 use self::paths::{Folder, Paths, climbs};
-use crate::{Endpoint, Report, Role};
+use crate::net::connection_in;
+use crate::{Endpoint, Report, Role, Service};
 
 /// The system's own limit, checked before the host spends anything on a guest's path.
 const LONGEST_PATH: usize = 4096;
@@ -29,12 +32,21 @@ pub struct Granted {
     read: Paths,
     write: Paths,
     hosts: HashSet<Endpoint>,
+    /// All that the run has, and those of them that are granted.
+    connections: Arc<Connections>,
+    services: HashMap<String, Service>,
     variables: HashMap<String, Option<String>>,
 }
 
 impl Granted {
     pub fn new(base: &Path, ceiling: &Ceiling) -> Self {
         Self { base: base.to_owned(), ceiling: ceiling.clone(), ..Self::default() }
+    }
+
+    /// Gives it the named connections that grants can choose from.
+    #[must_use]
+    pub fn among(self, connections: &Arc<Connections>) -> Self {
+        Self { connections: connections.clone(), ..self }
     }
 
     /// Adds what a step's config names and what its `grants`, which stand at `at`, say.
@@ -51,6 +63,7 @@ impl Granted {
             ("read", Access::Read, &grants.read),
             ("write", Access::Write, &grants.write),
             ("hosts", Access::Url, &grants.hosts),
+            ("connections", Access::Connection, &grants.connections),
         ] {
             for (index, text) in written.iter().enumerate() {
                 let at = at.child(key).child(index);
@@ -67,8 +80,11 @@ impl Granted {
                     Err("a reader cannot be granted a file to write".to_owned())
                 }
                 Access::Read | Access::Write => self.add_path(access, &text).map_err(|report| report.message),
-                Access::Url => self.add_host(&text),
-                Access::Connection => Ok(()),
+                Access::Url => match connection_in(&text) {
+                    Some((name, _)) => self.add_service(&name),
+                    None => self.add_host(&text),
+                },
+                Access::Connection => self.add_service(&text),
             };
             problems.extend(added.err().map(|message| Problem::mistake(&at, message)));
         }
@@ -104,6 +120,22 @@ impl Granted {
         }
         self.hosts.insert(endpoint);
         Ok(())
+    }
+
+    /// The operator wrote the connections, so they need no place under the ceiling.
+    fn add_service(&mut self, name: &str) -> Result<(), String> {
+        let connection = self.connections.get(name).ok_or_else(|| match self.connections.len() {
+            0 => format!("there is no connection `{name}`; none has been defined"),
+            _ => format!("there is no connection `{name}`; {}", did_you_mean(name, self.connections.keys())),
+        })?;
+        let service = Service::open(connection).map_err(|why| format!("the connection `{name}`: {why}"))?;
+        self.services.insert(name.to_owned(), service);
+        Ok(())
+    }
+
+    pub(crate) fn service(&self, name: &str) -> Result<&Service, Report> {
+        let denied = || Report::denied(format_args!("use the connection `{name}`"), "connections", name);
+        self.services.get(name).ok_or_else(denied)
     }
 
     pub(crate) fn reachable(&self, endpoint: &Endpoint) -> Result<(), Report> {

@@ -1,6 +1,7 @@
 //! The host's connections to other machines. Callers check grants; an error here names an endpoint
 //! and never a URL, whose password and query may be secret.
 
+mod connection;
 mod endpoint;
 mod http;
 
@@ -15,6 +16,8 @@ use tokio_rustls::TlsConnector;
 use tokio_rustls::rustls::pki_types::ServerName;
 use tokio_rustls::rustls::{self, ClientConfig, RootCertStore};
 
+pub use self::connection::Service;
+pub(crate) use self::connection::connection_in;
 pub use self::endpoint::Endpoint;
 pub use self::http::{HttpClient, HttpRequest};
 use crate::Report;

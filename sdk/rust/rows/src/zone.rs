@@ -50,6 +50,12 @@ impl Zone {
     }
 }
 
+impl From<Zone> for TimeZone {
+    fn from(zone: Zone) -> Self {
+        zone.0
+    }
+}
+
 /// jiff's instants end before 9999-12-31. The calendar, and so each zone's last rule, repeats
 /// every 400 years, so an earlier time stands in for a late one.
 fn within_jiff(time: Timestamp) -> jiff::Timestamp {

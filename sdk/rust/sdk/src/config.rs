@@ -49,6 +49,10 @@ marked_string! {
     Url, "x-grant": "url"
 }
 marked_string! {
+    /// The name of a connection. The step may use the one that the pipeline's author names here.
+    Connection, "x-grant": "connection"
+}
+marked_string! {
     /// Text in SQL's syntax. A variable inside its quotes stays inside them.
     Sql, "x-syntax": "sql"
 }

@@ -18,7 +18,7 @@ mod setup;
 mod transform;
 mod wire;
 
-pub use config::{ReadPath, Sql, UpdatePath, Url, WritePath};
+pub use config::{Connection, ReadPath, Sql, UpdatePath, Url, WritePath};
 pub use connector::{Division, Reader, Writer};
 pub use error::{Culprit, Error, Fault, Reject, Result};
 pub use output::Output;

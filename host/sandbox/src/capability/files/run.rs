@@ -44,6 +44,11 @@ impl RunFiles {
         Self { writes, state: Mutex::default() }
     }
 
+    /// Removes what killed runs left staged in a folder.
+    pub fn clear_abandoned(folder: &Path) {
+        staged::clear_abandoned(folder);
+    }
+
     /// The bytes of input read so far, and in all. None if that is not known, as with a pipe.
     pub fn progress(&self) -> Option<(u64, u64)> {
         let state = self.state.lock();
