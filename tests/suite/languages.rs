@@ -1,5 +1,7 @@
 //! Each language's way from an empty folder to a run, and its example.
 
+mod compiled;
+
 use crate::project::{Project, repository};
 
 /// `plugin new`, `build`, `test`, then a run that uses the plugin.

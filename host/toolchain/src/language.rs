@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use crate::{Announce, Error, javascript, python, rust};
+use crate::{Announce, Error, c, go, javascript, python, rust};
 
 /// A language that plugins can be written in.
 #[derive(Clone, Copy)]
@@ -18,4 +18,6 @@ pub const LANGUAGES: &[Language] = &[
     Language { name: "rust", marker: "Cargo.toml", build: rust::build },
     Language { name: "python", marker: "plugin.py", build: python::build },
     Language { name: "javascript", marker: "package.json", build: javascript::build },
+    Language { name: "go", marker: "go.mod", build: go::build },
+    Language { name: "c", marker: "compile_flags.txt", build: c::build },
 ];

@@ -1,9 +1,12 @@
 //! Finds or fetches the tools that build plugins, for Samovar's own build and for plugin authors.
 
+mod c;
 mod conda;
+mod go;
 mod javascript;
 mod language;
 mod python;
+mod reactor;
 mod rust;
 mod tools;
 

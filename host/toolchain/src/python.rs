@@ -14,7 +14,7 @@ const EXPORTS: [&str; 2] = [
 ];
 
 pub fn build(project: &Path, announce: Announce) -> Result<Vec<u8>, Error> {
-    let environment = environment(announce)?;
+    let environment = environment(COMPONENTIZE, announce)?;
     let (mirror, packages) = (project.join(".samovar"), project.join(".samovar/build/packages"));
     install_requirements(&environment, project, &packages)?;
 
@@ -32,16 +32,16 @@ pub fn build(project: &Path, announce: Announce) -> Result<Vec<u8>, Error> {
     Ok(fs::read(component)?)
 }
 
-/// A virtual environment that holds componentize-py.
-fn environment(announce: Announce) -> Result<PathBuf, Error> {
-    tools::find_or_install(&COMPONENTIZE.replace("==", "-"), |folder| {
+/// A virtual environment that holds one package, given as `name==version`.
+pub fn environment(package: &str, announce: Announce) -> Result<PathBuf, Error> {
+    tools::find_or_install(&package.replace("==", "-"), |folder| {
         output(Command::new("python3").args(["-c", "import ensurepip"])).ok_or_else(|| Error::Missing {
             tool: "Python 3 with venv",
             command: "sudo apt install python3-venv    # or: brew install python".into(),
         })?;
-        announce(&format!("installing {COMPONENTIZE} into {} with pip", folder.display()));
+        announce(&format!("installing {package} into {} with pip", folder.display()));
         run(Command::new("python3").args(["-m", "venv"]).arg(folder))?;
-        run(pip_install(folder).arg(COMPONENTIZE))
+        run(pip_install(folder).arg(package))
     })
 }
 

@@ -1,0 +1,3 @@
+module samovar
+
+go 1.24
