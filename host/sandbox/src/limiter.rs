@@ -43,6 +43,7 @@ impl Limiter {
         most: Option<usize>,
         unit: usize,
     ) -> wasmtime::Result<bool> {
+        // The guest's own maximum refuses this, so it costs nothing.
         if most.is_some_and(|most| desired > most) && desired as u64 <= self.limit.0 {
             return Ok(false);
         }
