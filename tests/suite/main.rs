@@ -3,6 +3,7 @@
 mod capabilities;
 mod commands;
 mod commit;
+mod connections;
 mod csv;
 mod guests;
 mod hops;
@@ -10,5 +11,6 @@ mod languages;
 mod plugins;
 mod project;
 mod sandbox;
+mod server;
 mod services;
 mod transforms;
