@@ -1,6 +1,7 @@
 //! Each language's way from an empty folder to a run, and its example.
 
 mod compiled;
+mod interpreted;
 
 use crate::project::{Project, repository};
 

@@ -16,3 +16,9 @@ cases:
         - ["2001:db8::1", null, "2024-12-31T23:30:00Z", HEAD, /café, null, 304, 0, null, null]
         - [203.0.113.7, null, "2025-01-02T09:00:00Z", null, '\x16\x03\xFF', null, 400, 157, null, null]
     rejects: [{ message: not in the common or combined format }]
+
+  - name: reads a log that was saved on Windows
+    type: access-log-input
+    config: { path: a.log }
+    files: { a.log: "\uFEFF::1 - - [01/Jan/2025:00:30:00 +0000] \"GET / HTTP/1.1\" 200 7\r\n" }
+    output: { rows: [["::1", null, "2025-01-01T00:30:00Z", GET, /, null, 200, 7, null, null]] }

@@ -22,6 +22,8 @@ pub fn build(project: &Path, announce: Announce) -> Result<Vec<u8>, Error> {
     let mut command = Command::new(environment.join("bin/componentize-py"));
     // Otherwise it would also take packages from whichever Python the user has active.
     command.env("VIRTUAL_ENV", &environment);
+    // Its own backtrace would bury the project's traceback.
+    command.env("RUST_BACKTRACE", "0");
     command.args(["--quiet", "--world=plugin"]).args(EXPORTS).arg("--wit-path").arg(mirror.join("wit"));
     command.args(["componentize", "samovar_pack", "--output"]).arg(&component);
     // The SDK tells the author's frames in a traceback by the project's coming first.

@@ -15,6 +15,6 @@ class LineInput(Reader):
         return Plan(produces=[Field("number", "integer"), Field("line", "string")])
 
     def rows(self) -> Iterator[Row]:
-        with open_text(self.path, newline="\n") as file:
+        with open_text(self.path, encoding="utf-8-sig", newline="\n") as file:
             for number, line in enumerate(file, start=1):
                 yield number, line.removesuffix("\n").removesuffix("\r")

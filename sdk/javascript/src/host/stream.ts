@@ -78,9 +78,11 @@ export abstract class Stream implements Disposable {
     return taken;
   }
 
+  /** Drops a byte-order mark from the start, as `TextDecoder` does. */
   #decode(latin1: string, line?: number): string {
     try {
-      return decodeUtf8(latin1);
+      const text = decodeUtf8(latin1);
+      return line && line > 1 ? text : text.replace(/^\uFEFF/, "");
     } catch (error) {
       if (!(error instanceof URIError)) throw error;
       throw new StepError(`${line ? `line ${line} of ` : ""}${this.name} is not UTF-8`);
