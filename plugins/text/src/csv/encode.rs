@@ -1,7 +1,5 @@
 //! From columns of text to rows of CSV.
 
-use std::ops::Range;
-
 use samovar_sdk::rows::{Bitmap, Field, Kind, Spans};
 
 use super::blocks::{BLOCK, Bytes, copy_to_quote};
@@ -126,13 +124,18 @@ impl Encoder {
         let mut out = vec![0; bytes as usize + starts.len() + rows + SHORT + 1];
         let mut at = 0;
         for mut cell in 0..rows {
-            // Several cells a turn, because the sandbox checks its clock on every turn of a loop.
-            'row: loop {
-                for _ in 0..5 {
-                    let (Some(&start), Some(&end)) = (starts.get(cell), ends.get(cell)) else { break 'row };
-                    at = copy_cell(arena, start as usize..end as usize, separator, &mut out, at);
-                    cell += rows;
+            while cell < starts.len() {
+                let (start, len) = (starts[cell] as usize, (ends[cell] - starts[cell]) as usize);
+                if len <= SHORT {
+                    let target = &mut out[at..at + SHORT + 1];
+                    target[..SHORT].copy_from_slice(&arena[start..start + SHORT]);
+                    target[len] = separator;
+                } else {
+                    out[at..at + len].copy_from_slice(&arena[start..start + len]);
+                    out[at + len] = separator;
                 }
+                at += len + 1;
+                cell += rows;
             }
             out[at - 1..at + 1].copy_from_slice(&line_end);
             at += self.line_end.len() - 1;
@@ -143,26 +146,6 @@ impl Encoder {
         self.ends.clear();
         out
     }
-}
-
-/// Copies a value and a separator to `out` at `at`, and gives their end.
-#[inline(always)]
-fn copy_cell(arena: &[u8], value: Range<usize>, separator: u8, out: &mut [u8], at: usize) -> usize {
-    let len = value.end - value.start;
-    if len <= SHORT {
-        let target = &mut out[at..at + SHORT + 1];
-        target[..SHORT].copy_from_slice(&arena[value.start..value.start + SHORT]);
-        target[len] = separator;
-    } else {
-        copy_long_cell(&arena[value], separator, &mut out[at..]);
-    }
-    at + len + 1
-}
-
-#[inline(never)]
-fn copy_long_cell(value: &[u8], separator: u8, out: &mut [u8]) {
-    out[..value.len()].copy_from_slice(value);
-    out[value.len()] = separator;
 }
 
 /// How many of these rising numbers are at most `limit`. The answer is usually small.

@@ -67,19 +67,12 @@ impl Staged {
         Ok(())
     }
 
-    /// Starts the disk on what is written so far, so that the commit has little left to wait for.
-    /// It also frees the pages of the stretch before, for the next to reuse.
+    /// Starts the disk on these bytes, so that the commit has little left to wait for.
     fn write_back(&self, from: u64, to: u64) {
+        // For pages that are not yet on disk, this advice starts their writing and evicts nothing.
         #[cfg(target_os = "linux")]
-        {
-            let from = from.saturating_sub(2 * WRITE_BACK_BYTES);
-            _ = rustix::fs::fadvise(
-                &self.file,
-                from,
-                std::num::NonZero::new(to - from),
-                rustix::fs::Advice::DontNeed,
-            );
-        }
+        let _ =
+            rustix::fs::fadvise(&self.file, from, (to - from).try_into().ok(), rustix::fs::Advice::DontNeed);
     }
 
     /// The part of committing that can fail for want of space.
