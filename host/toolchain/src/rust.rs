@@ -7,6 +7,8 @@ use crate::conda::Environment;
 use crate::{Announce, Error, componentize, output, run};
 
 const TARGET: &str = "wasm32-unknown-unknown";
+/// The sandbox checks its clock on every turn of a loop, so vector loops do four turns in one.
+const FLAGS: [&str; 2] = ["-Ctarget-feature=+simd128", "-Cllvm-args=-force-vector-interleave=4"];
 const CONDA_RUST: Environment =
     Environment { name: "rust-1.96.0", packages: &["rust=1.96.0", "rust-std-wasm32-unknown-unknown=1.96.0"] };
 
@@ -65,7 +67,7 @@ impl WasmRust {
         cargo
             .current_dir(folder)
             .env("RUSTC", &self.rustc)
-            .env("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-feature=+simd128");
+            .env("CARGO_ENCODED_RUSTFLAGS", FLAGS.join("\x1f"));
         run(cargo
             .args(["build", "--release", "--target", TARGET, "--target-dir"])
             .arg(target_folder)

@@ -137,7 +137,8 @@ fn tests<T: Clone + Ord + 'static>(
     value: BoxedStrategy<Term<T>>,
     constant: impl Strategy<Value = Term<T>> + 'static,
 ) -> BoxedStrategy<Term<bool>> {
-    let operators: Vec<(&str, fn(Ordering) -> bool)> = vec![
+    type Holds = fn(Ordering) -> bool;
+    let operators: Vec<(&str, Holds)> = vec![
         ("=", Ordering::is_eq),
         ("<>", Ordering::is_ne),
         ("<", Ordering::is_lt),

@@ -16,7 +16,7 @@ pub fn did_you_mean<S: AsRef<str>>(name: &str, candidates: impl IntoIterator<Ite
     match candidates.len() {
         0 => "there are none".to_owned(),
         1 => format!("expected {}", listed[0]),
-        ..=MOST_LISTED => format!("expected one of {}", listed.join(", ")),
+        2..=MOST_LISTED => format!("expected one of {}", listed.join(", ")),
         _ => format!("expected one of {}, ...", listed.join(", ")),
     }
 }

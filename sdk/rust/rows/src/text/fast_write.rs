@@ -76,6 +76,29 @@ pub(super) fn scaled(scaled: i64, scale: usize, point: u8, slot: &mut Slot) -> u
     at + 1 + scale
 }
 
+/// The shortest text that reads back as this float.
+#[inline(always)]
+pub(super) fn float(float: f64, slot: &mut Slot) -> usize {
+    // Most floats were typed with a few decimals. Only one decimal of up to 15 digits reads back
+    // as a given float, so if this one does, it is the shortest once its last zeros are gone.
+    let millionths = (float * 1e6).round_ties_even();
+    if !(1e-4..1e9).contains(&float.abs()) || millionths / 1e6 != float {
+        return any_float(float, slot);
+    }
+    let millionths = millionths as i64;
+    let fraction = eight_digits(millionths.unsigned_abs() % 1_000_000);
+    let zeros = (fraction | 1 << 16).leading_zeros() as usize / 8;
+    scaled(millionths, 6, b'.', slot) - zeros
+}
+
+#[inline(never)]
+fn any_float(float: f64, slot: &mut Slot) -> usize {
+    let mut buffer = zmij::Buffer::new();
+    let text = buffer.format(float).as_bytes();
+    slot[..text.len()].copy_from_slice(text);
+    text.len()
+}
+
 /// Three numbers below 100, as `01:02:03` is laid out.
 #[inline(always)]
 fn three_pairs(a: u32, b: u32, c: u32, pattern: &[u8; 8]) -> u64 {

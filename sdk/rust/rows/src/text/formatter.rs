@@ -117,12 +117,7 @@ impl Formatter {
             (Values::Ints(ints), _) if scale <= MOST_SCALE => {
                 fill(ints, column, 10, |scaled, slot| fast_write::scaled(scaled, scale, point, slot))
             }
-            (Values::Floats(floats), _) if point == b'.' => fill(floats, column, 20, |float, slot| {
-                let mut buffer = zmij::Buffer::new();
-                let text = buffer.format(float).as_bytes();
-                slot[..text.len()].copy_from_slice(text);
-                text.len()
-            }),
+            (Values::Floats(floats), _) if point == b'.' => fill(floats, column, 20, fast_write::float),
             _ => self.one_by_one(column, rows),
         })
     }

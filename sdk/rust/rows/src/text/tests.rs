@@ -161,6 +161,17 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
+    fn floats_are_written_as_the_library_writes_them(digits in any::<i64>()) {
+        for (kept, scale) in (1..19).flat_map(|kept| (0..12).map(move |scale| (kept, scale))) {
+            let float: f64 = format!("{}e-{scale}", digits % 10_i64.pow(kept)).parse().unwrap();
+            let mut slot = [0; fast_write::SLOT];
+            let len = fast_write::float(float, &mut slot);
+            let mut library = zmij::Buffer::new();
+            prop_assert_eq!(str::from_utf8(&slot[..len]).unwrap(), library.format(float));
+        }
+    }
+
+    #[test]
     fn columns_agree_with_single_values(texts in prop::collection::vec(prop::option::of(TEXTS), 0..40)) {
         let spans: Spans = texts.iter().map(|text| text.as_deref().unwrap_or("")).collect();
         let validity = texts.iter().map(Option::is_some).collect();
