@@ -59,6 +59,23 @@ fn an_ambiguous_value_names_the_option_that_settles_it() {
 }
 
 #[test]
+fn with_every_column_listed_their_order_in_the_file_does_not_matter() {
+    let project = copying(FIELDS, "").with("in.csv", "at;PRICE;id\n31.01.2024 9:30;1.234,5;1\n");
+    assert_eq!(output(&project), "id,price,at\n1,1234.50,2024-01-31 09:30:00\n");
+}
+
+#[test]
+fn an_empty_file_does_not_empty_the_output_unless_allowed() {
+    let project = copying(FIELDS, "").with("in.csv", "").with("out.csv", CLEAN);
+    project.run(&[]).exits(1, &["in.csv is empty", "`allow_empty`"]);
+    assert_eq!(project.read("out.csv"), CLEAN);
+    assert_eq!(
+        output(&copying(&format!("{FIELDS}, allow_empty: true"), "").with("in.csv", "")),
+        "id,price,at\n"
+    );
+}
+
+#[test]
 fn a_missing_column_is_a_mistake_in_the_pipeline() {
     let project = copying(FIELDS, "").with("in.csv", CLEAN.replace("price", "prices"));
     project.check().exits(2, &["no column `price`", "did you mean `prices`?"]);

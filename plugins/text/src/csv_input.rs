@@ -52,6 +52,9 @@ pub struct Config {
     /// Reads a line of nothing but separators as a row of nulls, instead of passing over it.
     #[serde(default)]
     keep_empty_rows: bool,
+    /// Reads an input with no header at all as no rows, instead of taking it for a failed export.
+    #[serde(default)]
+    allow_empty: bool,
     /// Words that stand for null in any column, such as `[NA, "-"]`.
     #[serde(default)]
     nulls: Vec<String>,
@@ -142,7 +145,13 @@ fn learn(config: &Config) -> Result<Table> {
         if listed.is_empty() {
             return Err(Error::config("/path", format!("{} is empty; list its `fields`", &*config.path)));
         }
-        host::log(Level::Warn, &format!("{} is empty", &*config.path));
+        if config.header && !config.allow_empty {
+            let message = format!(
+                "{} is empty, without even a header; to read that as no rows, set `allow_empty`",
+                &*config.path
+            );
+            return Err(Error::fatal(message).with_code("empty-input"));
+        }
         return Ok(Table { fields: listed.clone(), habits: vec![Habits::default(); listed.len()] });
     };
     let fields = header::fields(listed, &head.names).or_else(|faults| {
@@ -150,7 +159,13 @@ fn learn(config: &Config) -> Result<Table> {
             Err(Error::config(format!("/fields/{index}/name"), format!("{}: {fault}", head.path())))
         }))
     })?;
-    Ok(Table { habits: head.habits(&fields), fields })
+    let mut columns: Vec<_> = head.habits(&fields).into_iter().zip(fields).collect();
+    // With every column listed, the result need not depend on the file's order.
+    if listed.len() == columns.len() {
+        columns.sort_by_cached_key(|(_, field)| listed.iter().position(|known| known.name == field.name));
+    }
+    let (habits, fields) = columns.into_iter().unzip();
+    Ok(Table { fields, habits })
 }
 
 impl Reader for CsvInput {
