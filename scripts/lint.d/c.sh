@@ -2,14 +2,7 @@
 # Checks the C SDK's format, and compiles it and its plugins with every warning an error.
 set -eu
 
-packages="clang-format==23.1.3 ziglang==0.15.2"
-tools="${XDG_CACHE_HOME:-$HOME/.cache}/samovar/lint/c"
-if [ "$(cat "$tools/installed" 2>/dev/null)" != "$packages" ]; then
-    python3 -m venv --clear "$tools"
-    # shellcheck disable=SC2086
-    "$tools/bin/pip" install --quiet --disable-pip-version-check $packages
-    echo "$packages" >"$tools/installed"
-fi
+tools=$(scripts/python-tools c clang-format==23.1.3 ziglang==0.15.2)
 
 git ls-files -z '*.c' '*.h' |
     xargs -0 "$tools/bin/clang-format" --style=file:sdk/c/.clang-format --dry-run --Werror

@@ -2,14 +2,7 @@
 # Lints and type-checks the Python SDK, its template and the examples.
 set -eu
 
-packages="componentize-py==0.25.1 mypy==2.5.0 ruff==0.17.8"
-tools="${XDG_CACHE_HOME:-$HOME/.cache}/samovar/lint/python"
-if [ "$(cat "$tools/installed" 2>/dev/null)" != "$packages" ]; then
-  python3 -m venv --clear "$tools"
-  # shellcheck disable=SC2086
-  "$tools/bin/pip" install --quiet --disable-pip-version-check $packages
-  echo "$packages" >"$tools/installed"
-fi
+tools=$(scripts/python-tools python componentize-py==0.25.1 mypy==2.5.0 ruff==0.17.8)
 
 "$tools/bin/ruff" check --quiet
 "$tools/bin/ruff" format --quiet --check

@@ -41,7 +41,8 @@ def run_samovar(binary: Path, output: Path) -> None:
 def digest(workload: Workload, path: str) -> object:
     """A hash of a file's values, and of their order where the work has one."""
     order = "row_number() over ()" if workload.ordered else "0"
-    rows = f"select {order} as place, * from read_csv('{path}', header = true, all_varchar = {not workload.has_floats()})"
+    source = f"read_csv('{path}', header = true, all_varchar = {not workload.has_floats()})"
+    rows = f"select {order} as place, * from {source}"
     return duckdb.sql(f"select count(*), sum(hash(rows)) from ({rows}) rows").fetchall()
 
 
@@ -63,7 +64,9 @@ def race(workload: Workload, binary: Path, runs: int) -> dict[str, float]:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("workloads", nargs="*", default=list(WORKLOADS), help=", ".join(WORKLOADS))
     parser.add_argument("--binary", type=Path, default=RELEASE_BINARY)
     parser.add_argument("--scale", type=float, default=1, help="multiplies each workload's rows")

@@ -50,10 +50,12 @@ class Workload:
         """Engines spell the same float in different ways, so such output is compared as numbers."""
         return any(kind is FLOAT for kind, _ in self.columns.values())
 
-    def pipeline(self) -> Json:
+    def reader(self) -> Json:
         fields = [{"name": name, **kind.samovar} for name, (kind, _) in self.columns.items()]
-        reader: Json = {"path": "in.csv", "fields": fields}
-        chain = [("csv-input", reader), *self.steps, ("csv-output", {"path": "${output}"})]
+        return {"path": "in.csv", "fields": fields}
+
+    def pipeline(self) -> Json:
+        chain = [("csv-input", self.reader()), *self.steps, ("csv-output", {"path": "${output}"})]
         following = [[step_type] for step_type, _ in chain[1:]] + [[]]
         return {
             "steps": [
@@ -104,11 +106,15 @@ WORKLOADS = {
     "narrow": Workload(
         rows=300_000,
         columns={
-            f"c{n}": (INTEGER, below(1000, n)) if n % 4 else (TEXT, one_of(["'Y'", "'N'", "'n/a'", "null"], n))
+            f"c{n}": (INTEGER, below(1000, n))
+            if n % 4
+            else (TEXT, one_of(["'Y'", "'N'", "'n/a'", "null"], n))
             for n in range(200)
         },
         sql="select *, c2 + c3 as total from {source} where c1 >= 100",
-        polars=lambda frame: frame.filter(pl.col("c1") >= 100).with_columns(total=pl.col("c2") + pl.col("c3")),
+        polars=lambda frame: frame.filter(pl.col("c1") >= 100).with_columns(
+            total=pl.col("c2") + pl.col("c3")
+        ),
         steps=[("filter", {"where": "c1 >= 100"}), calculate("total", "c2 + c3")],
     ),
     "quoted": Workload(
@@ -126,7 +132,9 @@ WORKLOADS = {
         rows=2_000_000,
         columns={f"x{n}": (FLOAT, f"{below(10**9, n)} / {1000 if n % 2 else 7919}") for n in range(8)},
         sql="select *, x1 * x2 as product from {source} where x0 > 10000",
-        polars=lambda frame: frame.filter(pl.col("x0") > 10000).with_columns(product=pl.col("x1") * pl.col("x2")),
+        polars=lambda frame: frame.filter(pl.col("x0") > 10000).with_columns(
+            product=pl.col("x1") * pl.col("x2")
+        ),
         steps=[("filter", {"where": "x0 > 10000"}), calculate("product", "x1 * x2")],
     ),
 }

@@ -95,8 +95,11 @@ fn parse(request: wit::Request, held: Held) -> Result<HttpRequest, String> {
     let mut headers = HeaderMap::new();
     for wit::Header { name, value } in request.headers {
         let name = HeaderName::try_from(name).map_err(|error| error.to_string())?;
-        let value = HeaderValue::try_from(value)
-            .map_err(|_| format!("its header `{name}` holds a line break or another control character"))?;
+        let value = HeaderValue::try_from(value).map_err(|_| {
+            format!(
+                "its header `{name}` holds a line break, or another character that is not printable ASCII"
+            )
+        })?;
         headers.try_append(name, value).map_err(|error| error.to_string())?;
     }
     Ok(HttpRequest {

@@ -68,7 +68,9 @@ impl Service {
         for (name, value) in authorization.into_iter().chain(others) {
             let key = HeaderName::try_from(name).map_err(|_| format!("`{name}` is not a header's name"))?;
             let mut value = HeaderValue::try_from(value?.trim()).map_err(|_| {
-                format!("its header `{name}` holds a line break or another control character")
+                format!(
+                    "its header `{name}` holds a line break, or another character that is not printable ASCII"
+                )
             })?;
             value.set_sensitive(true);
             headers.try_insert(key, value).map_err(|error| error.to_string())?;
