@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use walkdir::{DirEntry, WalkDir};
 use wasmparser::{Parser, Payload};
 
-const PACKS: &[&str] = &["text", "transforms"];
+const PACKS: &[&str] = &["relational", "text", "transforms"];
 
 fn main() {
     if let Err(error) = embed() {

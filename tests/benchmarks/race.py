@@ -24,9 +24,9 @@ from workloads import WORKLOADS, Workload
 RELEASE_BINARY = Path(__file__).resolve().parents[2] / "target/release/samovar"
 
 
-def run_duckdb(workload: Workload, output: Path) -> None:
+def run_duckdb(workload: Workload, output: Path, order: str = "") -> None:
     source = f"read_csv('in.csv', header = true, auto_detect = false, columns = {workload.sql_types()})"
-    duckdb.sql(f"copy ({workload.sql.format(source=source)}) to '{output}'")
+    duckdb.sql(f"copy ({workload.sql.format(source=source)} {order}) to '{output}'")
 
 
 def run_polars(workload: Workload, output: Path) -> None:
@@ -84,6 +84,8 @@ def main() -> int:
             workload.generate(rows)
             Path("pipeline.json").write_text(json.dumps(workload.pipeline()))
             medians = race(workload, binary, arguments.runs)
+            if workload.checked_by:
+                run_duckdb(workload, Path("duckdb.csv"), workload.checked_by)
             agrees = digest(workload, "samovar.csv") == digest(workload, "duckdb.csv")
             megabytes = Path("in.csv").stat().st_size / 1e6
         ratio = min(medians["duckdb"], medians["polars"]) / medians["samovar"]

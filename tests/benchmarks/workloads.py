@@ -35,10 +35,16 @@ class Workload:
     steps: list[tuple[str, Json]]
     """The type and config of each step between the reader and the writer."""
     ordered: bool = True
+    lookup: str | None = None
+    """SQL for the rows of `lookup.csv`, which feeds the first step's `lookup` input by its integer `id`."""
+    checked_by: str = ""
+    """What makes DuckDB's order Samovar's, where the peers are timed free to choose their own."""
 
     def generate(self, rows: int) -> None:
         values = ", ".join(f"({value})::{kind.sql} as {name}" for name, (kind, value) in self.columns.items())
         duckdb.sql(f"copy (select {values} from range({rows}) numbers(i)) to 'in.csv'")
+        if self.lookup:
+            duckdb.sql(f"copy ({self.lookup}) to 'lookup.csv'")
 
     def sql_types(self) -> dict[str, str]:
         return {name: kind.sql for name, (kind, _) in self.columns.items()}
@@ -57,12 +63,15 @@ class Workload:
     def pipeline(self) -> Json:
         chain = [("csv-input", self.reader()), *self.steps, ("csv-output", {"path": "${output}"})]
         following = [[step_type] for step_type, _ in chain[1:]] + [[]]
-        return {
-            "steps": [
-                {"name": step_type, "type": step_type, "config": config, "connections": connections}
-                for (step_type, config), connections in zip(chain, following, strict=True)
-            ]
-        }
+        steps: list[Json] = [
+            {"name": step_type, "type": step_type, "config": config, "connections": connections}
+            for (step_type, config), connections in zip(chain, following, strict=True)
+        ]
+        if self.lookup:
+            table = {"path": "lookup.csv", "fields": [{"name": "id", **INTEGER.samovar}]}
+            hop = {"to": self.steps[0][0], "as": "lookup"}
+            steps.append({"name": "table", "type": "csv-input", "config": table, "connections": [hop]})
+        return {"steps": steps}
 
 
 def below(limit: int, salt: int) -> str:
@@ -76,6 +85,11 @@ def one_of(choices: list[str], salt: int) -> str:
 
 def calculate(name: str, expression: str) -> tuple[str, Json]:
     return "calculate", {"fields": [{"name": name, "expression": expression}]}
+
+
+def group_by(key: str, **totals: str) -> tuple[str, Json]:
+    aggregates = [{"name": name, "expression": expression} for name, expression in totals.items()]
+    return "group-by", {"keys": [key], "aggregates": aggregates}
 
 
 NOTES = ["null", "'fragile, this side up'", """'a 12" pot'""", *["'ref ' || md5(i::varchar)[:12]"] * 7]
@@ -102,6 +116,33 @@ WORKLOADS = {
             total=pl.col("quantity") * pl.col("price")
         ),
         steps=[("filter", {"where": "status <> 'cancelled'"}), calculate("total", "quantity * price")],
+    ),
+    "aggregate": Workload(
+        rows=5_000_000,
+        columns=ORDERS,
+        sql="select customer_id, count(*) as orders, sum(quantity * price) as spent, max(ordered_at) as latest "
+        "from {source} group by customer_id",
+        polars=lambda frame: frame.group_by("customer_id").agg(
+            orders=pl.len(), spent=(pl.col("quantity") * pl.col("price")).sum(), latest=pl.col("ordered_at").max()
+        ),
+        steps=[group_by("customer_id", orders="count(*)", spent="sum(quantity * price)", latest="max(ordered_at)")],
+        ordered=False,
+    ),
+    "sort": Workload(
+        rows=5_000_000,
+        columns=ORDERS,
+        sql="select * from {source} order by ordered_at desc, order_id",
+        polars=lambda frame: frame.sort(["ordered_at", "order_id"], descending=[True, False]),
+        steps=[("sort", {"by": [{"field": "ordered_at", "descending": True}, "order_id"]})],
+    ),
+    "lookup": Workload(
+        rows=5_000_000,
+        columns=ORDERS,
+        lookup="select i as id, 'Shop ' || md5(i::varchar)[:8] as name, 'Town ' || i % 900 as city from range(190000) t(i)",
+        sql="select orders.*, name, city from {source} orders left join 'lookup.csv' on customer_id = id",
+        checked_by="order by order_id",
+        polars=lambda frame: frame.join(pl.scan_csv("lookup.csv"), left_on="customer_id", right_on="id", how="left"),
+        steps=[("lookup", {"keys": [{"field": "customer_id", "lookup": "id"}], "values": ["name", "city"]})],
     ),
     "narrow": Workload(
         rows=300_000,

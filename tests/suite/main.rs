@@ -10,6 +10,7 @@ mod hops;
 mod languages;
 mod plugins;
 mod project;
+mod relational;
 mod sandbox;
 mod server;
 mod services;

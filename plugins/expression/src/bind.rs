@@ -9,7 +9,7 @@ use sqlparser::ast::{
 use crate::calendar::Clock;
 use crate::call::{operation, too_deep};
 use crate::node::{Bound, Node, Op};
-use crate::{MAX_DEPTH, MAX_TERMS, Scope, convert, functions, types};
+use crate::{MAX_DEPTH, MAX_TERMS, Scope, aggregate_names, convert, functions, types};
 
 pub(crate) fn bind(scope: &mut Scope, expr: &Expr) -> Bound {
     Binder { scope, terms: 0, depth: 0 }.bind(expr)
@@ -21,6 +21,13 @@ pub(crate) fn condition(node: Node, clock: &Clock) -> Bound {
         return Err(format!("a condition must be true or false, but this one is of type {kind}"));
     }
     convert::coerce(node, &types::plain(Kind::Boolean), clock)
+}
+
+/// `or` if the value that settles it is true, else `and`.
+#[inline(never)]
+pub(crate) fn logic(settled_by: bool, args: Vec<Node>, clock: &Clock) -> Bound {
+    let args = args.into_iter().map(|arg| condition(arg, clock));
+    operation(types::plain(Kind::Boolean), Op::Logic { settled_by }, args.collect::<Result<_, _>>()?)
 }
 
 struct Binder<'s> {
@@ -76,7 +83,7 @@ impl Binder<'_> {
             }
             Expr::Between { expr, negated, low, high } => {
                 let bounds = vec![self.call(">=", [expr, low])?, self.call("<=", [expr, high])?];
-                self.negate(*negated, self.logic(false, bounds)?)
+                self.negate(*negated, logic(false, bounds, &self.scope.clock)?)
             }
             Expr::Like { negated, any: false, expr, pattern, escape_char } => {
                 self.call_negated(*negated, "like", [expr, pattern].into_iter().chain(escape_char))
@@ -179,15 +186,9 @@ impl Binder<'_> {
         };
         let args = self.bind_all(operands)?;
         match op {
-            And | Or => self.logic(*op == Or, args),
+            And | Or => logic(*op == Or, args, &self.scope.clock),
             _ => self.apply(&op.to_string(), args),
         }
-    }
-
-    #[inline(never)]
-    fn logic(&self, settled_by: bool, args: Vec<Node>) -> Bound {
-        let args = args.into_iter().map(|arg| condition(arg, &self.scope.clock));
-        operation(types::plain(Kind::Boolean), Op::Logic { settled_by }, args.collect::<Result<_, _>>()?)
     }
 
     /// Adds `interval '1 month 2 days'` or `interval 3 day`, a unit at a time.
@@ -225,6 +226,15 @@ impl Binder<'_> {
 
     fn function(&mut self, function: &ast::Function) -> Bound {
         let name = function.name.to_string().to_lowercase();
+        if aggregate_names().any(|known| known == name) {
+            let misplaced = || {
+                format!(
+                    "`{name}` takes many rows, so belongs in `group-by` or `window`, outside any other aggregate"
+                )
+            };
+            let bind = self.scope.aggregates.as_ref().ok_or_else(misplaced)?.bind;
+            return bind(self.scope, &name, function);
+        }
         functions::find(&name)?;
         let plain = function.over.is_none()
             && function.filter.is_none()

@@ -3,6 +3,7 @@
 use samovar_rows::{BadValue, Date, Field, Kind, Timestamp, Value, Zone, did_you_mean};
 
 /// The run's zone and start.
+#[derive(Clone)]
 pub(crate) struct Clock {
     pub zone: String,
     pub now: i64,

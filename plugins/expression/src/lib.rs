@@ -7,6 +7,7 @@
 //! Each operation is defined once, for a single row. The common ones also have a loop over whole
 //! columns, which gives way to the definition for any batch that it cannot finish exactly.
 
+mod aggregate;
 mod bind;
 mod calendar;
 mod call;
@@ -22,6 +23,9 @@ mod scope;
 mod syntax;
 mod types;
 
+pub use aggregate::{
+    Aggregate, AggregateFunction, Aggregation, Choice, OrderBy, PercentileMethod, Position, aggregate_names,
+};
 pub use evaluate::{Evaluation, Failure, TooLarge};
 pub use functions::function_names;
 pub use scope::{Expression, Scope};

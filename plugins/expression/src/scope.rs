@@ -2,6 +2,7 @@
 
 use samovar_rows::{Field, Kind, find_field, same_name};
 
+use crate::aggregate::Aggregates;
 use crate::calendar::Clock;
 use crate::node::{Bound, Node, Op, Source};
 use crate::{bind, convert, syntax};
@@ -13,7 +14,7 @@ pub struct Expression {
 }
 
 impl Expression {
-    fn new(node: Node) -> Self {
+    pub(crate) fn new(node: Node) -> Self {
         Self { field: node.field.clone(), node }
     }
 
@@ -38,6 +39,7 @@ pub struct Scope {
     reads: Vec<usize>,
     defined: usize,
     pub(crate) clock: Clock,
+    pub(crate) aggregates: Option<Box<Aggregates>>,
 }
 
 impl Scope {
@@ -50,6 +52,7 @@ impl Scope {
             reads: Vec::new(),
             defined: 0,
             clock,
+            aggregates: None,
         }
     }
 
@@ -106,7 +109,16 @@ impl Scope {
         self.fields.iter().any(|field| same_name(&field.name, name))
     }
 
+    /// Reads a column that is none of its fields.
+    pub(crate) fn result(&mut self, column: usize, field: Field) -> Node {
+        self.reads.push(column);
+        Node::new(field, Op::Source(Source::Read(self.reads.len() - 1)), Vec::new())
+    }
+
     pub(crate) fn source(&mut self, name: &str) -> Bound {
+        if !self.has(name) && self.aggregates.as_ref().is_some_and(|aggregates| aggregates.rows.has(name)) {
+            return Err(format!("`{name}` is no key, so it must be in an aggregate such as `first({name})`"));
+        }
         let at = find_field(&self.fields, name)?;
         let source = *self.sources[at].get_or_insert_with(|| {
             self.reads.push(at);

@@ -78,7 +78,7 @@ fn are_joined(a: usize, b: usize, nodes: usize, hops: impl Iterator<Item = (usiz
 
 /// Divides the run's budget among the copies that keep rows.
 pub fn share_memory(nodes: &mut [Node], budget: u64) {
-    let keeps_rows = |node: &&Node| node.plan.holds_rows || (node.inputs.len() > 1 && !node.is_second_stage);
+    let keeps_rows = |node: &&Node| !node.is_second_stage && (node.plan.holds_rows || node.inputs.len() > 1);
     let keepers: usize = nodes.iter().filter(keeps_rows).map(|node| node.copies.count()).sum();
     for node in nodes {
         // Half its limit leaves room for an allocator's slack and the batches in hand.

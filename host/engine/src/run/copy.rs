@@ -200,5 +200,9 @@ impl StepCopy {
 }
 
 pub async fn idle(milliseconds: u32) {
-    tokio::time::sleep(Duration::from_millis(milliseconds.into())).await;
+    match milliseconds {
+        // The shortest sleep lasts a whole tick of the timer.
+        0 => tokio::task::yield_now().await,
+        _ => tokio::time::sleep(Duration::from_millis(milliseconds.into())).await,
+    }
 }

@@ -4,7 +4,7 @@ mod cases;
 mod limits;
 mod model;
 
-use samovar_expression::{Evaluation, Failure, Scope, function_names};
+use samovar_expression::{Evaluation, Failure, Scope, aggregate_names, function_names};
 use samovar_rows::{Batch, Column, ColumnBuilder, Field, Value};
 
 /// 2024-03-30 23:30 in UTC, which in Paris is already the day that the clocks go forward.
@@ -69,5 +69,8 @@ fn every_function_is_documented_and_has_a_case() {
     for name in function_names() {
         assert!(page.contains(&format!("`{name}(")), "{name} is not in docs/expressions.md");
         assert!(cases.contains(&format!("{name}(")), "{name} is not in cases.txt");
+    }
+    for name in aggregate_names() {
+        assert!(page.contains(&format!("`{name}(")), "{name} is not in docs/expressions.md");
     }
 }

@@ -68,6 +68,19 @@ impl Bitmap {
         self.len += 1;
     }
 
+    /// Adds another's bits, eight at a time.
+    pub fn append(&mut self, other: &Bitmap) {
+        let (whole, spare) = (self.len / 8, self.len % 8);
+        let mut carry = self.bytes.split_off(whole).first().map_or(0, |&byte| u16::from(byte));
+        self.bytes.extend(other.bytes.iter().chain(&[0]).map(|&byte| {
+            let bits = carry | u16::from(byte) << spare;
+            carry = bits >> 8;
+            bits as u8
+        }));
+        self.len += other.len;
+        self.bytes.truncate(self.len.div_ceil(8));
+    }
+
     pub fn iter(&self) -> impl ExactSizeIterator<Item = bool> {
         (0..self.len).map(|index| self.get(index))
     }

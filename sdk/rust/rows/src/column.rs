@@ -79,12 +79,22 @@ impl Column {
 
     /// Columns of one field, each given with its number of rows, end to end.
     pub fn concat(field: &Field, parts: &[(&Column, usize)]) -> Self {
-        let mut values = Values::empty(field);
+        let rows = parts.iter().map(|(_, rows)| rows).sum();
+        let text = |(part, _): &(&Column, usize)| match &part.values {
+            Values::Spans(spans) => spans.data.len(),
+            _ => 0,
+        };
+        let mut values = match Values::empty(field) {
+            Values::Ints(_) => Values::Ints(Vec::with_capacity(rows)),
+            Values::Floats(_) => Values::Floats(Vec::with_capacity(rows)),
+            Values::Spans(_) => Values::Spans(Spans::with_capacity(rows, parts.iter().map(text).sum())),
+            values => values,
+        };
         for (part, _) in parts {
             match (&mut values, &part.values) {
                 (Values::Ints(all), Values::Ints(ints)) => all.extend_from_slice(ints),
                 (Values::Floats(all), Values::Floats(floats)) => all.extend_from_slice(floats),
-                (Values::Bits(all), Values::Bits(bits)) => bits.iter().for_each(|bit| all.push(bit)),
+                (Values::Bits(all), Values::Bits(bits)) => all.append(bits),
                 (Values::Spans(all), Values::Spans(spans)) => all.append(spans),
                 (_, Values::Skipped) => return Self::SKIPPED,
                 // Bignumbers, some of which are too large for integers.
@@ -97,8 +107,16 @@ impl Column {
                 }
             }
         }
-        let valid =
-            || parts.iter().flat_map(|&(part, rows)| (0..rows).map(|row| !part.is_null(row))).collect();
+        let valid = || {
+            let mut all = Bitmap::default();
+            for &(part, rows) in parts {
+                match &part.validity {
+                    Some(validity) => all.append(validity),
+                    None => all.append(&Bitmap::filled(rows, true)),
+                }
+            }
+            all
+        };
         Self { values, validity: parts.iter().any(|(part, _)| part.validity.is_some()).then(valid) }
     }
 

@@ -52,7 +52,9 @@ fn store_list<T: Copy, const N: usize>(
 ) {
     out.push(tag);
     out.extend((items.len() as u32).to_le_bytes());
-    out.extend(items.iter().flat_map(|&item| bytes(item)));
+    let start = out.len();
+    out.resize(start + items.len() * N, 0);
+    out[start..].as_chunks_mut().0.iter_mut().zip(items).for_each(|(slot, &item)| *slot = bytes(item));
 }
 
 fn load_list<T, const N: usize>(bytes: &mut &[u8], item: impl Fn([u8; N]) -> T) -> io::Result<Vec<T>> {

@@ -1,0 +1,10 @@
+pub mod diff;
+pub mod group_by;
+pub mod join;
+pub mod lookup;
+pub mod merge;
+pub mod merge_copies;
+pub mod pivot;
+pub mod sort;
+pub mod unique;
+pub mod window;
