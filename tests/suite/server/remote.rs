@@ -83,6 +83,9 @@ fn an_import_with_a_fault_changes_nothing() {
     server.project.write("git/bad.yaml", "steps:\n- { name: a }");
     remote(&server, &["push", "git"]).exits(2, &["bad.yaml: line 2"]);
 
+    server.project.write("git/a/prod.yaml", "crm: { url: 'https://a.test', token: hunter2 }");
+    remote(&server, &["push", "git"]).exits(2, &["a/prod.yaml: as data, its secrets would be open"]);
+
     let mut header = tar::Header::new_gnu();
     header.set_entry_type(tar::EntryType::Symlink);
     header.set_size(0);

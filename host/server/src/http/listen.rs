@@ -14,6 +14,7 @@ use hyper_util::server::graceful::{GracefulShutdown, Watcher};
 use hyper_util::service::TowerToHyperService;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpListener;
+use tokio::sync::Semaphore;
 use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::pki_types::pem::PemObject;
@@ -27,6 +28,8 @@ use crate::error::at_path;
 const PATIENCE: Duration = Duration::from_secs(30);
 /// For the last answers, once every run has ended.
 const LAST_WORDS: Duration = Duration::from_secs(5);
+/// More wait their turn, so that clients cannot use up the descriptors that runs and the catalog need.
+const MOST_CONNECTIONS: usize = 4096;
 const MOST_HEADER_BYTES: usize = 64 << 10;
 
 pub struct Listener {
@@ -47,10 +50,11 @@ impl Listener {
 
     pub async fn serve(self, router: Router, stop: impl Future<Output = ()>) {
         let (connections, mut stop) = (GracefulShutdown::new(), std::pin::pin!(stop));
+        let places = Arc::new(Semaphore::new(MOST_CONNECTIONS));
         loop {
-            let accepted = tokio::select! {
+            let (place, accepted) = tokio::select! {
                 () = &mut stop => break,
-                accepted = self.socket.accept() => accepted,
+                next = async { (places.clone().acquire_owned().await, self.socket.accept().await) } => next,
             };
             let Ok((stream, peer)) = accepted else {
                 // Most likely out of file descriptors, until some connection closes.
@@ -60,6 +64,7 @@ impl Listener {
             _ = stream.set_nodelay(true);
             let (tls, router, watcher) = (self.tls.clone(), router.clone(), connections.watcher());
             tokio::spawn(async move {
+                let _place = place;
                 let Some(tls) = tls else { return converse(stream, peer, router, watcher).await };
                 if let Ok(Ok(stream)) = timeout(PATIENCE, tls.accept(stream)).await {
                     converse(stream, peer, router, watcher).await;

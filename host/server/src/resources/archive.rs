@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufReader, Read};
 
-use samovar_model::{Connections, Document, NamedConnection, Pipeline};
+use samovar_model::{Connections, Document, NamedConnection, Pipeline, Secret};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -131,6 +131,19 @@ pub async fn import(call: Call, Upload(upload): Upload) -> Result<Json<Imported>
     })
 }
 
+/// Viewers can read data files, so another file of connections must not become one.
+fn refuse_secrets(document: &Document) -> Result<()> {
+    let mut connections = NamedConnection::read_all(document).unwrap_or_default();
+    let mut secrets = connections.values_mut().flat_map(NamedConnection::secrets);
+    if secrets.any(|(_, secret)| matches!(secret, Secret::Text(_))) {
+        let file = NamedConnection::FILE;
+        return Err(ApiError::invalid(format!(
+            "as data, its secrets would be open to viewers; move them to `{file}` at the top"
+        )));
+    }
+    Ok(())
+}
+
 impl Contents {
     fn read(call: &Call, upload: NamedTempFile) -> Result<Self> {
         let unreadable = |_| ApiError::invalid("the body is not a whole, uncompressed tar file");
@@ -160,15 +173,16 @@ impl Contents {
 
     fn add(&mut self, call: &Call, path: &str, file: NamedTempFile) -> Result<()> {
         names::check_path(path)?;
-        let name =
-            path.strip_suffix(".yaml").or(path.strip_suffix(".yml")).filter(|name| !name.contains('/'));
+        let name = path.strip_suffix(".yaml").or(path.strip_suffix(".yml"));
         if let Some(name) = name
             && file.as_file().metadata()?.len() <= MOST_DOCUMENT_BYTES
         {
             let text = std::fs::read_to_string(file.path()).map_err(ApiError::invalid)?;
-            if self.add_document(path, name, text)? {
+            let document = Document::parse(&text);
+            if !name.contains('/') && self.add_document(name, text, &document)? {
                 return Ok(());
             }
+            refuse_secrets(&document)?;
         }
         let target = call.app.folder.project(&call.project).join(path.trim_end_matches('/'));
         if target.exists() && target.is_dir() != path.ends_with('/') {
@@ -179,17 +193,16 @@ impl Contents {
     }
 
     /// False if it is only data that happens to be YAML.
-    fn add_document(&mut self, path: &str, name: &str, text: String) -> Result<bool> {
+    fn add_document(&mut self, name: &str, text: String, document: &Document) -> Result<bool> {
         fn settings<T: DeserializeOwned + JsonSchema>(document: &Document) -> Result<T> {
             let faulty =
                 |problem: &samovar_model::Problem| Finding::all(vec![problem.clone()], document, None);
             fit(document.value().map_err(|problem| ApiError::faulty(faulty(problem)))?.clone())
         }
-        let document = Document::parse(&text);
-        match path {
-            PROJECT => self.project = Some(settings(&document)?),
-            SCHEDULES => self.schedules = settings(&document)?,
-            NamedConnection::FILE => self.connections = settings(&document)?,
+        match format!("{name}.yaml").as_str() {
+            PROJECT => self.project = Some(settings(document)?),
+            SCHEDULES => self.schedules = settings(document)?,
+            NamedConnection::FILE => self.connections = settings(document)?,
             _ if document.value().is_ok_and(|value| value.get("steps").is_none()) => return Ok(false),
             _ => {
                 let Parsed { pipeline, .. } = Parsed::new(&text)?;

@@ -49,9 +49,10 @@ pub fn record(
 
 /// Removes some of the entries that are too old. False if there were none.
 pub fn expire(app: &App, most: usize) -> io::Result<bool> {
-    let expired = app.catalog.page::<AuditEntry>(Some(&id_aged(app.settings.keep_audit)), most, |_| true)?;
+    let before = id_aged(app.settings.keep_audit);
+    let expired = app.catalog.page("", Some(&before), most, |entry: AuditEntry| Ok(Some(entry.id)))?;
     app.catalog.write(|batch| {
-        expired.iter().for_each(|entry| batch.remove::<AuditEntry>(&entry.id));
+        expired.iter().for_each(|id| batch.remove::<AuditEntry>(id));
         Ok(!expired.is_empty())
     })
 }
@@ -69,6 +70,8 @@ pub struct Filter {
 
 pub async fn list(call: Call, Query(filter): Query<Filter>) -> Result<Json<Page<AuditEntry>>> {
     let wanted = |entry: &AuditEntry| filter.by.as_ref().is_none_or(|by| *by == entry.by);
-    let fetch = |limit| call.app.catalog.page(filter.before.as_deref(), limit, wanted);
+    let fetch = |limit| {
+        call.app.catalog.page("", filter.before.as_deref(), limit, |entry| Ok(Some(entry).filter(wanted)))
+    };
     Page::fetch(filter.limit, |entry: &AuditEntry| &entry.id, fetch).map(Json)
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::{fs, io};
 
+use axum::http::StatusCode;
 use parking_lot::Mutex;
 use samovar_sandbox::{LoadError, Plugin, Registry, Sandbox, StepType};
 use schemars::JsonSchema;
@@ -144,7 +145,7 @@ pub async fn upload(call: Call, Upload(file): Upload) -> Result<Reply<Uploaded>>
     let Call { app, name, token, .. } = &call;
     let size = file.as_file().metadata()?.len();
     if size > Sandbox::MOST_PLUGIN_BYTES as u64 {
-        return Err(unusable(LoadError::TooLarge));
+        return Err(ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, unusable(LoadError::TooLarge)));
     }
     let _changing = app.plugins.changing.lock().await;
     let plugin = load(app, name, tokio::fs::read(file.path()).await?).await?;

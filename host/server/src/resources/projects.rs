@@ -109,7 +109,7 @@ pub async fn delete(call: Call, if_match: IfMatch) -> Result<NoContent> {
         pipelines::clear(&prefix, batch)?;
         schedules::clear(&prefix, batch)?;
         tokens::forget_project(app, project, batch)?;
-        let runs = app.catalog.page(None, usize::MAX, |run: &runs::Run| run.project == *project)?;
+        let runs = runs::history(app, project, None, usize::MAX, |_| true)?;
         runs.iter().for_each(|run| runs::forget(run, batch));
         Ok(runs)
     })?;

@@ -10,7 +10,7 @@ use tokio::task::block_in_place;
 
 use super::log::{self, LogLine};
 use super::record::{Run, RunRequest, Status};
-use super::{Order, Stop, find, follow};
+use super::{Order, Stop, find, follow, history};
 use crate::app::App;
 use crate::error::{ApiError, Result};
 use crate::http::{Body, Call, Events, Header, Json, NamedHeader, Query, Reply};
@@ -69,7 +69,11 @@ pub async fn cancel(call: Call, Query(patience): Query<Patience>) -> Result<Repl
     if let Some(live) = call.app.runs.live(&call.name) {
         live.stop(Stop::Cancelled { by: call.token.name.clone() });
     }
-    patience.run(&call.app, &call.name).await.map(answer)
+    let run = patience.run(&call.app, &call.name).await?;
+    if run.has_ended() {
+        call.app.catalog.durable().await?;
+    }
+    Ok(answer(run))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -90,8 +94,7 @@ pub struct Filter {
 
 pub async fn list(call: Call, Query(filter): Query<Filter>) -> Result<Json<Page<Run>>> {
     let wanted = |run: &Run| {
-        run.project == call.project
-            && filter.pipeline.as_ref().is_none_or(|pipeline| *pipeline == run.pipeline)
+        filter.pipeline.as_ref().is_none_or(|pipeline| *pipeline == run.pipeline)
             && (filter.schedule.is_none() || filter.schedule == run.schedule)
             && filter.status.is_none_or(|status| status == run.status)
             && filter.since.is_none_or(|since| since <= run.queued_at)
@@ -99,7 +102,7 @@ pub async fn list(call: Call, Query(filter): Query<Filter>) -> Result<Json<Page<
     };
     let with_counts = |run: Run| if run.has_ended() { run } else { find(&call.app, &run.id).unwrap_or(run) };
     let fetch = |limit| {
-        let runs = call.app.catalog.page(filter.before.as_deref(), limit, wanted)?;
+        let runs = history(&call.app, &call.project, filter.before.as_deref(), limit, wanted)?;
         Ok(runs.into_iter().map(with_counts).collect())
     };
     Page::fetch(filter.limit, |run: &Run| &run.id, fetch).map(Json)

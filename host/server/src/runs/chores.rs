@@ -11,7 +11,7 @@ use tokio::task::block_in_place;
 use tokio::time::timeout;
 use walkdir::WalkDir;
 
-use super::record::{Keyed, Run, Status, Unfinished};
+use super::record::{Keyed, Listed, Run, Status, Unfinished, in_project};
 use super::{Stop, webhook};
 use crate::Allowance;
 use crate::app::App;
@@ -56,8 +56,9 @@ pub fn recover(app: &Arc<App>) -> io::Result<()> {
 
 pub fn forget(run: &Run, batch: &mut Batch) {
     batch.remove::<Run>(&run.id);
+    batch.remove::<Listed>(&in_project(&run.project, &run.id));
     if let Some(key) = &run.idempotency_key {
-        batch.remove::<Keyed>(&Keyed::key(&run.project, key));
+        batch.remove::<Keyed>(&in_project(&run.project, key));
     }
 }
 
@@ -78,7 +79,8 @@ async fn sweep(app: &App) -> io::Result<()> {
     let oldest_kept = app.catalog.key_from_end::<Run>(app.settings.most_runs)?.unwrap_or_default();
     let before = oldest_kept.max(id_aged(app.settings.keep_runs));
     loop {
-        let runs = app.catalog.page(Some(&before), SWEEP_BATCH, Run::has_ended)?;
+        let runs =
+            app.catalog.page("", Some(&before), SWEEP_BATCH, |run| Ok(Some(run).filter(Run::has_ended)))?;
         app.catalog.write(|batch| {
             runs.iter().for_each(|run| forget(run, batch));
             io::Result::Ok(())

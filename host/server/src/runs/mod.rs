@@ -9,6 +9,7 @@ mod webhook;
 mod work;
 
 use std::collections::HashMap;
+use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
@@ -19,7 +20,7 @@ use tokio::sync::{Semaphore, watch};
 use tokio::task::block_in_place;
 
 pub use self::chores::{drain, enforce_retention, forget, recover, remove_logs};
-use self::record::{Keyed, Status, Unfinished};
+use self::record::{Keyed, Listed, Status, Unfinished, in_project};
 pub use self::record::{Run, RunRequest};
 use self::supervise::{Stop, supervise};
 pub use self::webhook::webhook_url;
@@ -104,6 +105,18 @@ pub fn find(app: &App, id: &str) -> Result<Run> {
     }
 }
 
+/// A project's last runs that are `wanted`, from before the id `before`, the last first.
+pub fn history(
+    app: &App,
+    project: &str,
+    before: Option<&str>,
+    limit: usize,
+    wanted: impl Fn(&Run) -> bool,
+) -> io::Result<Vec<Run>> {
+    let pick = |Listed(id)| Ok(app.catalog.get(&id)?.filter(&wanted));
+    app.catalog.page(&in_project(project, ""), before, limit, pick)
+}
+
 /// A run's states from now on. The last is the one that it ends in.
 fn follow(app: &App, id: &str) -> Result<watch::Receiver<Run>> {
     match app.runs.live(id) {
@@ -160,8 +173,9 @@ fn enqueue(app: &Arc<App>, order: &Order, run: Run, work: Work) -> Result<String
         }
         batch.put(&id, &*live.state.borrow())?;
         batch.put(&id, &Unfinished(id.clone()))?;
+        batch.put(&in_project(&order.project, &id), &Listed(id.clone()))?;
         if let Some(key) = &order.key {
-            batch.put(&Keyed::key(&order.project, key), &Keyed(id.clone()))?;
+            batch.put(&in_project(&order.project, key), &Keyed(id.clone()))?;
         }
         runs.live.lock().insert(id.clone(), live.clone());
         Ok(None)
@@ -175,7 +189,7 @@ fn enqueue(app: &Arc<App>, order: &Order, run: Run, work: Work) -> Result<String
 
 fn earlier_run(app: &App, order: &Order) -> Result<Option<String>> {
     let Some(key) = &order.key else { return Ok(None) };
-    let Some(Keyed(id)) = app.catalog.get(&Keyed::key(&order.project, key))? else { return Ok(None) };
+    let Some(Keyed(id)) = app.catalog.get(&in_project(&order.project, key))? else { return Ok(None) };
     let earlier = find(app, &id)?;
     if earlier.pipeline != order.pipeline || earlier.request != order.request {
         return Err(ApiError::invalid(format!(

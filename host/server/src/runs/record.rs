@@ -156,12 +156,18 @@ impl Record for Unfinished {
 #[derive(Serialize, Deserialize)]
 pub struct Keyed(pub String);
 
-impl Keyed {
-    pub fn key(project: &str, key: &str) -> String {
-        format!("{project}/{key}")
-    }
-}
-
 impl Record for Keyed {
     const KIND: &str = "keyed";
+}
+
+/// The id of a run, under its project, so that one project's history is read without the others'.
+#[derive(Serialize, Deserialize)]
+pub struct Listed(pub String);
+
+impl Record for Listed {
+    const KIND: &str = "listed";
+}
+
+pub fn in_project(project: &str, key: &str) -> String {
+    format!("{project}/{key}")
 }

@@ -4,9 +4,11 @@
 //! which all who wait at the same time share.
 
 use std::collections::{BTreeMap, HashSet};
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, BufRead, Write};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
 use parking_lot::Mutex;
@@ -39,14 +41,10 @@ pub struct Catalog {
     /// How many batches have been written, and how many of them are on disk.
     written: AtomicU64,
     synced: AtomicU64,
-    syncing: tokio::sync::Mutex<Syncing>,
-}
-
-#[derive(Default)]
-struct Syncing {
-    blobs: HashSet<PathBuf>,
-    /// For good: after one failure, the system may report success for data that it has dropped.
-    failure: Option<String>,
+    /// The files of large pages that are on disk. Held by the one who syncs.
+    synced_blobs: tokio::sync::Mutex<HashSet<PathBuf>>,
+    /// For good: after one failed sync, the system may report success for data that it has dropped.
+    failure: OnceLock<String>,
 }
 
 impl Catalog {
@@ -59,8 +57,8 @@ impl Catalog {
             })
         })?;
         sync_folder(folder)?;
-        let (written, synced, writing, syncing) = Default::default();
-        Ok(Self { db, folder: folder.to_owned(), writing, written, synced, syncing })
+        let (written, synced, writing, synced_blobs, failure) = Default::default();
+        Ok(Self { db, folder: folder.to_owned(), writing, written, synced, synced_blobs, failure })
     }
 
     pub fn is_new(&self) -> bool {
@@ -76,18 +74,19 @@ impl Catalog {
         block_in_place(|| self.db.scan_prefix(full_key::<R>(prefix)).map(|entry| decode(&entry?.1)).collect())
     }
 
-    /// The last `limit` records that are `wanted` and whose keys sort before `before`, last first.
-    pub fn page<R: Record>(
+    /// Goes backwards through the records whose keys start with `prefix` and go on with less than
+    /// `before`, until `pick` has given `limit` things.
+    pub fn page<R: Record, T>(
         &self,
+        prefix: &str,
         before: Option<&str>,
         limit: usize,
-        mut wanted: impl FnMut(&R) -> bool,
-    ) -> io::Result<Vec<R>> {
-        let range = full_key::<R>("")..full_key::<R>(before.unwrap_or("\u{10ffff}"));
-        let records = self.db.range(range).rev().map(|entry| decode(&entry?.1));
-        block_in_place(|| {
-            records.filter(|record| record.as_ref().map_or(true, &mut wanted)).take(limit).collect()
-        })
+        mut pick: impl FnMut(R) -> io::Result<Option<T>>,
+    ) -> io::Result<Vec<T>> {
+        let start = full_key::<R>(prefix);
+        let end = format!("{start}{}", before.unwrap_or("\u{10ffff}"));
+        let picked = self.db.range(start..end).rev().map(|entry| pick(decode(&entry?.1)?));
+        block_in_place(|| picked.filter_map(Result::transpose).take(limit).collect())
     }
 
     /// The first of the last `count` keys, if there are so many.
@@ -113,8 +112,9 @@ impl Catalog {
                     None => changes.remove(key.as_str()),
                 }
             }
-            self.db.apply_batch(changes).map_err(io::Error::from)?;
+            // Counted first, so that whoever sees the batch also waits for it.
             self.written.fetch_add(1, SeqCst);
+            self.db.apply_batch(changes).map_err(|error| self.fail(error))?;
             Ok(result)
         })
     }
@@ -125,29 +125,46 @@ impl Catalog {
         if self.synced.load(SeqCst) >= wanted {
             return Ok(());
         }
-        let mut syncing = self.syncing.lock().await;
-        if syncing.failure.is_none() && self.synced.load(SeqCst) < wanted {
-            let written = self.written.load(SeqCst);
-            match block_in_place(|| self.sync(&mut syncing.blobs)) {
-                Ok(()) => self.synced.store(written, SeqCst),
-                Err(error) => syncing.failure = Some(format!("cannot write the catalog: {error}")),
-            }
+        let mut synced_blobs = self.synced_blobs.lock().await;
+        if self.synced.load(SeqCst) < wanted {
+            block_in_place(|| self.sync(&mut synced_blobs))?;
         }
-        syncing.failure.clone().map_or(Ok(()), |failure| Err(io::Error::other(failure)))
+        Ok(())
+    }
+
+    /// Why nothing more can be made durable, if that is so.
+    pub fn failure(&self) -> Option<&String> {
+        self.failure.get()
     }
 
     /// On Linux sled's flush is only `sync_file_range`, and it never syncs the files of large pages.
     fn sync(&self, synced_blobs: &mut HashSet<PathBuf>) -> io::Result<()> {
-        self.db.flush()?;
+        let written = {
+            let _applied = self.writing.lock();
+            self.written.load(SeqCst)
+        };
+        self.db.flush().map_err(|error| self.fail(error))?;
         let folder = self.folder.join("blobs");
         let blobs = folder.read_dir()?.map(|entry| Ok(entry?.path())).collect::<io::Result<HashSet<_>>>()?;
-        if !blobs.is_subset(synced_blobs) {
-            // One that cannot be opened has just been replaced.
-            blobs.difference(synced_blobs).flat_map(File::open).try_for_each(|blob| blob.sync_data())?;
-            sync_folder(&folder)?;
+        let folder = (!blobs.is_subset(synced_blobs)).then_some(&folder);
+        for path in blobs.difference(synced_blobs).chain(folder).chain([&self.folder.join("db")]) {
+            match File::open(path) {
+                // A blob that has just been replaced.
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+                file => file?.sync_data().map_err(|error| self.fail(error))?,
+            }
+        }
+        if let Some(failure) = self.failure() {
+            return Err(io::Error::other(failure.clone()));
         }
         *synced_blobs = blobs;
-        File::open(self.folder.join("db"))?.sync_data()
+        self.synced.store(written, SeqCst);
+        Ok(())
+    }
+
+    fn fail(&self, error: impl Display) -> io::Error {
+        let message = || format!("cannot write the catalog, so the server must be restarted: {error}");
+        io::Error::other(self.failure.get_or_init(message).clone())
     }
 
     /// Writes every record as it is at one moment, a line each: its key, a tab and its JSON.
