@@ -76,6 +76,56 @@ fn an_empty_file_does_not_empty_the_output_unless_allowed() {
 }
 
 #[test]
+fn a_first_row_that_may_be_a_title_or_the_header_is_never_guessed() {
+    for text in
+        ["name\nSmith, John\nDoe, Jane\n", "Sales\nregion,2024\nN,1\n", "Sales,,\n2022,2023,2024\n1,1,2\n"]
+    {
+        copying("", "").with("in.csv", text).run(&[]).exits(1, &["`skip_lines: 1`", "`skip_lines: 0`"]);
+    }
+}
+
+#[test]
+fn a_number_is_never_read_a_thousand_times_too_large() {
+    let pattern = "path: 'in/*.csv', fields: [{ name: p, type: bignumber }]";
+    let files =
+        |second: &str| copying(pattern, "").with("in/1.csv", "id,p\n1,1.5\n").with("in/2.csv", second);
+    files("id;p\n2;1,234\n").run(&[]).exits(1, &["2.csv, line 2", "`decimal`"]);
+    assert_eq!(output(&files("id;p\n2;1,234\n3;0,5\n")), "id,p\n1,1.5\n2,1.234\n3,0.5\n");
+
+    let columns = copying("fields: [{ name: price, type: number }, { name: lat, type: number }]", "");
+    columns.with("in.csv", "price;lat\n1,5;48.137\n").run(&[]).exits(1, &["field `lat`", "`decimal`"]);
+}
+
+#[test]
+fn one_value_settles_its_column() {
+    let text = format!("id;p\n0;2\n1;1,5\n{}", "2;2\n".repeat(5000));
+    assert!(
+        output(&copying("fields: [{ name: p, type: bignumber }]", "").with("in.csv", text))
+            .contains("\n1,1.5\n")
+    );
+}
+
+#[test]
+fn a_mask_with_a_slip_of_case_is_refused() {
+    for (mask, hint) in [
+        ("DD/MM/yyyy", "`d`"),
+        ("dd/mm/yyyy HH:mm", "`M`"),
+        ("yyyy-MM-dd HH:MM", "`m`"),
+        ("yyyy-MM-dd hh:mm", "`H`"),
+    ] {
+        let fields = format!("fields: [{{ name: at, type: timestamp, format: '{mask}' }}]");
+        copying(&fields, "").with("in.csv", CLEAN).check().exits(2, &[&format!("write {hint}")]);
+    }
+}
+
+#[test]
+fn a_pattern_cannot_feed_on_its_own_output() {
+    let project = copying("path: '*.csv'", "").with("in.csv", CLEAN);
+    assert_eq!(output(&project), CLEAN);
+    project.run(&[]).exits(2, &["`*.csv` matches", "which `write` writes"]);
+}
+
+#[test]
 fn a_missing_column_is_a_mistake_in_the_pipeline() {
     let project = copying(FIELDS, "").with("in.csv", CLEAN.replace("price", "prices"));
     project.check().exits(2, &["no column `price`", "did you mean `prices`?"]);

@@ -2,10 +2,10 @@ use std::vec;
 
 use samovar_sdk::host::{self, Level};
 use samovar_sdk::rows::same_name;
-use samovar_sdk::rows::text::{Habits, Parser, TableParser, header};
+use samovar_sdk::rows::text::{Parser, TableParser, header};
 use samovar_sdk::{Division, Error, Field, Flow, Output, Plan, ReadPath, Reader, Result, Setup, Step};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use crate::charset::Charset;
 use crate::csv::{self, Decoder, Head, Hints, Split, Splitter};
@@ -64,13 +64,6 @@ fn double_quote() -> String {
     '"'.into()
 }
 
-/// What planning learns from the first file that has rows.
-#[derive(Serialize, Deserialize)]
-struct Table {
-    fields: Vec<Field>,
-    habits: Vec<Habits>,
-}
-
 /// The files that the config names, opened one after another.
 struct Files {
     pattern: ReadPath,
@@ -118,8 +111,8 @@ impl Step for CsvInput {
 
     fn new(config: Config, setup: &Setup) -> Result<(Plan, Self)> {
         let files = Files::new(&config)?;
-        let Table { fields, habits } = setup.remember(|| learn(&config))?;
-        let parser = TableParser::new(&fields, &habits, |field| setup.is_used(0, field))
+        let fields = setup.remember(|| learn(&config))?;
+        let parser = TableParser::new(&fields, |field| setup.is_used(0, field))
             .map_err(|bad| Error::config("/fields", bad))?;
         let decoder = Decoder::new(fields.clone(), parser, config.keep_empty_rows, config.nulls);
         let batch_bytes = setup.context.batch_bytes;
@@ -130,7 +123,8 @@ impl Step for CsvInput {
     }
 }
 
-fn learn(config: &Config) -> Result<Table> {
+/// The fields, going by the first file that has rows.
+fn learn(config: &Config) -> Result<Vec<Field>> {
     let listed = &config.fields;
     Error::collect(listed.iter().enumerate().map(|(index, field)| {
         if listed[..index].iter().any(|earlier| same_name(&earlier.name, &field.name)) {
@@ -139,9 +133,18 @@ fn learn(config: &Config) -> Result<Table> {
                 format!("`{}` is listed twice", field.name),
             ));
         }
+        if field.zone.is_some() && !field.is_instant() {
+            let message = format!("`zone` does not apply to type {}", field.kind);
+            return Err(Error::config(format!("/fields/{index}/zone"), message));
+        }
         Parser::new(field).map_err(|bad| Error::config(format!("/fields/{index}"), bad))
     }))?;
     let Some(head) = Files::new(config)?.next(listed)? else {
+        if config.skip_lines > Some(0) && !config.allow_empty {
+            let message =
+                format!("{} has nothing after the lines that `skip_lines` passes over", &*config.path);
+            return Err(Error::fatal(message).with_code("empty-input"));
+        }
         if listed.is_empty() {
             return Err(Error::config("/path", format!("{} is empty; list its `fields`", &*config.path)));
         }
@@ -152,20 +155,18 @@ fn learn(config: &Config) -> Result<Table> {
             );
             return Err(Error::fatal(message).with_code("empty-input"));
         }
-        return Ok(Table { fields: listed.clone(), habits: vec![Habits::default(); listed.len()] });
+        return Ok(listed.clone());
     };
-    let fields = header::fields(listed, &head.names).or_else(|faults| {
+    let mut fields = header::fields(listed, &head.names).or_else(|faults| {
         Error::collect(faults.into_iter().map(|(index, fault)| {
             Err(Error::config(format!("/fields/{index}/name"), format!("{}: {fault}", head.path())))
         }))
     })?;
-    let mut columns: Vec<_> = head.habits(&fields).into_iter().zip(fields).collect();
     // With every column listed, the result need not depend on the file's order.
-    if listed.len() == columns.len() {
-        columns.sort_by_cached_key(|(_, field)| listed.iter().position(|known| known.name == field.name));
+    if listed.len() == fields.len() {
+        fields.clone_from(listed);
     }
-    let (habits, fields) = columns.into_iter().unzip();
-    Ok(Table { fields, habits })
+    Ok(fields)
 }
 
 impl Reader for CsvInput {
@@ -176,7 +177,6 @@ impl Reader for CsvInput {
             {
                 return Ok(Division::Split(split));
             }
-            self.splitter = None;
             let Some(head) = self.files.next(&self.fields)? else { return Ok(Division::Exhausted) };
             if let Some(lines) = head.title_lines {
                 let (path, line) = (head.path(), lines + 1);
@@ -185,7 +185,7 @@ impl Reader for CsvInput {
                     &format!("{path}: the header is on line {line}; if not, set `skip_lines`"),
                 );
             }
-            self.splitter = Some(head.into_splitter(&self.fields)?);
+            self.splitter = Some(head.into_splitter(&self.fields, self.splitter.as_ref())?);
         }
     }
 

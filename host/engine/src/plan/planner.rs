@@ -83,6 +83,7 @@ impl<'a> Planner<'a> {
                 None => self.no_such_type(index),
             }
         }
+        self.check_patterns();
 
         let Self { pipeline, goal, graph, mut problems, mut nodes, stages, files, options, .. } = self;
         let fields =
@@ -186,6 +187,21 @@ impl<'a> Planner<'a> {
                     &at,
                     format!("`{other}` writes {path} too; connect both to one writer"),
                 ));
+            }
+        }
+    }
+
+    /// A pattern that matches an earlier run's output would take those rows in again.
+    fn check_patterns(&mut self) {
+        for node in self.nodes.iter().filter(|node| !node.is_second_stage && !self.writers.is_empty()) {
+            for (pattern, path) in node.meter.scope.granted().matched_files() {
+                let Some(&writer) = self.writers.get(&path).filter(|&&writer| writer != node.step) else {
+                    continue;
+                };
+                let (path, writer) = (path.display(), &self.pipeline.steps[writer].name);
+                let message =
+                    format!("`{pattern}` matches {path}, which `{writer}` writes; write it elsewhere");
+                self.problems.push(Problem::mistake(&Step::config_at(node.step), message));
             }
         }
     }

@@ -154,6 +154,15 @@ impl Granted {
         &self.read.folders
     }
 
+    /// Each file that one of its patterns found, as a real path, with that pattern.
+    pub fn matched_files(&self) -> impl Iterator<Item = (&str, PathBuf)> {
+        let real = |found: &String| paths::real_path(&self.base.join(found));
+        self.read
+            .globs
+            .iter()
+            .flat_map(move |(pattern, found)| found.iter().map(move |found| (pattern.as_str(), real(found))))
+    }
+
     /// Whether the step may leave anything behind it.
     pub fn can_write(&self) -> bool {
         !self.write.files.is_empty() || !self.write.folders.is_empty()

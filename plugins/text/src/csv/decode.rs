@@ -23,6 +23,7 @@ impl Decoder {
 
     /// The good rows, and the others in order.
     pub fn decode(&mut self, Split { origin, mut text, len }: Split) -> (Batch, Vec<Reject>) {
+        self.parser.follow(&origin.habits);
         self.scan.scan(&mut text, len, origin.layout.dialect);
         if origin.layout.spaced {
             self.scan.trim_spaces(&text[..len], origin.layout.dialect.separator);

@@ -5,18 +5,16 @@ use samovar_sdk::{Error, Field, Result};
 use serde::{Deserialize, Serialize};
 
 use super::reading::Reading;
-use super::scan::{Record, Scan};
+use super::scan::Scan;
 use super::split::{Origin, Splitter};
 use super::{Dialect, count_lines, follows_return, is_line_end};
 use crate::source::Source;
 
 /// How much of a file is looked at. It is fixed, so that no result depends on the batch size.
 const HEAD_BYTES: usize = 1 << 20;
-/// The rows, spread over the head, that show each column's habits.
-const SAMPLED_ROWS: usize = 2000;
-const MOST_COLUMNS: usize = 100_000;
-/// In order of preference.
-const SEPARATORS: &[u8] = b",;\t|";
+const MOST_COLUMNS: usize = 65_536;
+/// In order of preference: a comma in every row may be chance, but a tab hardly is.
+const SEPARATORS: &[u8] = b"\t;|,";
 
 /// What a config says of a file's layout.
 pub struct Hints {
@@ -67,16 +65,32 @@ impl Head {
         });
         let fault = |predicate: &str| Err(Error::fatal(format!("{} {predicate}", source.path)));
         let too_far = format!("has no whole row in its first {} MiB", HEAD_BYTES >> 20);
-        let Some(Reading { dialect, rows, first, .. }) = readings.max_by_key(|reading| reading.merit) else {
+        let Some(Reading { dialect, rows, first, is_doubtful, .. }) =
+            readings.max_by_key(|reading| reading.merit)
+        else {
             return if more { fault(&too_far) } else { Ok(None) };
         };
         let top = &rows[first];
         if more && top.end + 1 >= text.len() {
             return fault(&too_far);
         }
+        if is_doubtful {
+            let above = count_lines(&text, 0..top.start);
+            return fault(&format!(
+                "starts with a title, or with a header that names too few columns; set `skip_lines: {above}` \
+                 if the header is on line {}, or `skip_lines: 0` if it is the first",
+                above + 1
+            ));
+        }
         if top.cells.len() > MOST_COLUMNS {
             return fault(&format!("has over {MOST_COLUMNS} columns"));
         }
+        // With one column, no separator showed itself, and the usual one is meant.
+        let is_unsplit = given.is_empty()
+            && rows[first..]
+                .iter()
+                .all(|row| SEPARATORS.iter().all(|byte| !text[row.start..row.end].contains(byte)));
+        let dialect = if is_unsplit { Dialect { separator: b',', ..dialect } } else { dialect };
         let spaced = hints.header && top.cells.len() > 1 && top.spaced;
         let layout = Layout { dialect, width: top.cells.len(), spaced };
         let (names, body_start) = if hints.header {
@@ -105,36 +119,41 @@ impl Head {
         &self.source.path
     }
 
-    /// The habits of each column, given its field.
-    pub fn habits(mut self, fields: &[Field]) -> Vec<Habits> {
-        let (mut scan, mut len) = (Scan::default(), self.body.len());
+    /// The habits of each field, given its column.
+    fn habits(&self, fields: &[Field], columns: &[usize]) -> Vec<Habits> {
+        let (mut scan, mut text, mut len) = (Scan::default(), self.body.clone(), self.body.len());
         if len > HEAD_BYTES / 2 {
             // The last line may be cut short.
-            len = self.body.iter().rposition(|&byte| is_line_end(byte)).unwrap_or(0);
+            len = text.iter().rposition(|&byte| is_line_end(byte)).unwrap_or(0);
         }
-        scan.scan(&mut self.body, len, self.layout.dialect);
-        let records = scan.records.iter().step_by(scan.records.len() / SAMPLED_ROWS + 1);
-        let records: Vec<&Record> =
-            records.filter(|record| record.cells.len() == self.layout.width).collect();
-        let learn = |(column, field): (usize, &Field)| {
-            let cells = records.iter().filter_map(|record| scan.cells_of(record)[column].range());
-            let habits =
-                Habits::learn(field.kind, cells.filter_map(|cell| str::from_utf8(&self.body[cell]).ok()));
+        scan.scan(&mut text, len, self.layout.dialect);
+        let learn = |(field, &column): (&Field, &usize)| {
+            let records = scan.records.iter().filter(|record| record.cells.len() == self.layout.width);
+            let cells = records.filter_map(|record| scan.cells_of(record)[column].range());
+            let habits = Habits::learn(field.kind, cells.map(|cell| &text[cell]));
             // Semicolons are how spreadsheets make room for decimal commas.
             Habits { doubts_points: self.layout.dialect.separator == b';', ..habits }
         };
-        let mut habits: Vec<Habits> = fields.iter().enumerate().map(learn).collect();
+        let mut habits: Vec<Habits> = fields.iter().zip(columns).map(learn).collect();
         Habits::share(&mut habits);
         habits
     }
 
-    /// Goes on to read the rows, as these fields.
-    pub fn into_splitter(self, fields: &[Field]) -> Result<Splitter> {
-        let Self { source, body, line, layout, names, .. } = self;
-        let file = source.path.clone();
+    /// Goes on to read the rows, as these fields. What this file's values leave open is read as in
+    /// the `earlier` file, if that has the same separator.
+    pub fn into_splitter(self, fields: &[Field], earlier: Option<&Splitter>) -> Result<Splitter> {
+        let file = self.source.path.clone();
         let columns =
-            header::arrange(fields, &names).map_err(|fault| Error::fatal(format!("{file}: {fault}")))?;
-        Ok(Splitter::new(source.unread(body), Origin { file, line, layout, columns }))
+            header::arrange(fields, &self.names).map_err(|fault| Error::fatal(format!("{file}: {fault}")))?;
+        let mut habits = self.habits(fields, &columns);
+        let Self { source, body, line, layout, .. } = self;
+        let earlier = earlier
+            .map(Splitter::origin)
+            .filter(|earlier| earlier.layout.dialect.separator == layout.dialect.separator);
+        for (habits, earlier) in habits.iter_mut().zip(earlier.iter().flat_map(|earlier| &earlier.habits)) {
+            habits.inherit(earlier);
+        }
+        Ok(Splitter::new(source.unread(body), Origin { file, line, layout, columns, habits }))
     }
 }
 

@@ -14,6 +14,7 @@ mod scan;
 mod split;
 #[cfg(test)]
 mod tests;
+mod title;
 
 pub use decode::Decoder;
 pub use encode::Encoder;

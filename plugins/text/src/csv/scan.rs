@@ -74,10 +74,9 @@ impl Scan {
     /// Makes a null of each value that is one of these words.
     pub fn nullify(&mut self, text: &[u8], words: &[String]) {
         for cell in &mut self.cells[..self.cell_count] {
-            if cell
-                .range()
-                .is_some_and(|range| words.iter().any(|word| word.as_bytes() == &text[range.clone()]))
-            {
+            if cell.range().is_some_and(|range| {
+                words.iter().any(|word| word.as_bytes() == text[range.clone()].trim_ascii())
+            }) {
                 *cell = Cell::default();
             }
         }

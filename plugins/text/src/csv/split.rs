@@ -2,6 +2,7 @@
 
 use std::mem;
 
+use samovar_sdk::rows::text::Habits;
 use samovar_sdk::{Error, Result};
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +23,7 @@ pub struct Origin {
     pub layout: Layout,
     /// The column of each field.
     pub columns: Vec<usize>,
+    pub habits: Vec<Habits>,
 }
 
 /// Whole rows. As bytes it is their text, then its origin, then the length of the text.
@@ -55,6 +57,10 @@ pub struct Splitter {
 impl Splitter {
     pub(super) fn new(source: Source, origin: Origin) -> Self {
         Self { source, origin, rest: Vec::new() }
+    }
+
+    pub(super) fn origin(&self) -> &Origin {
+        &self.origin
     }
 
     /// The next [`Split`] as bytes: about `size` of them, or one row if that is longer.

@@ -24,8 +24,8 @@ fn head(text: &[u8], hints: &Hints, listed: &[Field]) -> Head {
 /// The rows, and each reject's line, code and raw text.
 fn read(text: &[u8], split_size: usize) -> (Rows, Vec<(u64, String, String)>) {
     let fields = header::fields(&[], &head(text, &COMMAS, &[]).names).unwrap();
-    let parser = TableParser::new(&fields, &head(text, &COMMAS, &[]).habits(&fields), |_| true).unwrap();
-    let mut splitter = head(text, &COMMAS, &[]).into_splitter(&fields).unwrap();
+    let parser = TableParser::new(&fields, |_| true).unwrap();
+    let mut splitter = head(text, &COMMAS, &[]).into_splitter(&fields, None).unwrap();
     let mut decoder = Decoder::new(fields.clone(), parser, true, Vec::new());
     let (mut rows, mut faults) = (Vec::new(), Vec::new());
     while let Some(split) = splitter.next_split(split_size).unwrap() {
@@ -91,6 +91,15 @@ fn the_header_is_found() {
         ("From,today\nOrder ID,b\n1,2\n", "order_id", "Order ID b"),
         ("a,b\n1,2,3,4,5\n1,2,3,4,5\n", "", "a b"),
         ("price\n1,5\n2,5\n", "", "price"),
+        ("Exported by:,Ann,,\nid,name,qty,x\n1,a,2,3\n", "", "id name qty x"),
+        ("Staff\nname,city,team\nann,Oslo,red\n", "", "name city team"),
+        ("Staff\nname,city\nann,Oslo\n", "city", "name city"),
+        ("Name,\nann,\nbob,\ncy,left\ndi,\n", "", "Name column_2"),
+        ("Name,Mail,,,\nann,a@x,,,\ncy,c@x,call,back,\ndi,d@x,,,\n", "", "Name Mail column_3 column_4"),
+        ("Name,Kind\nann,cat\nbob,type\ncy,dog\n", "type", "Name Kind"),
+        ("Name;Preis, EUR\nA;1,5\nB;2,5\n", "", "Name Preis, EUR"),
+        ("c,\"a;b\"\nz,\"x;y\"\n", "", "c a;b"),
+        (",a\n0,x\n", "", "column_1 a"),
         (",a,A,a_2\n1,2,3,4\n", "", "column_1 a A_3 a_2"),
     ] {
         let listed: Vec<_> = listed.split_whitespace().map(|name| Field::new(name, Kind::Integer)).collect();

@@ -47,7 +47,29 @@ impl DateMask {
                 Token::Bare(c) | Token::Quoted(c) => parts.extend(run.iter().map(|_| Part::Literal(c))),
             }
         }
-        Ok(Self(parts))
+        let this = Self(parts);
+        this.slip().map_or(Ok(this), |slip| Err(bad_mask(mask, slip)))
+    }
+
+    /// Letters in the wrong case, which Java takes at their word and so reads another date.
+    fn slip(&self) -> Option<&'static str> {
+        let has = |letters: &str| {
+            self.0.iter().any(|part| matches!(part, Part::Letter(c, _) if letters.contains(*c)))
+        };
+        let follows_hour = |parts: &[Part]| {
+            matches!(parts, [Part::Letter('H' | 'h', _), Part::Literal(':'), Part::Letter('M', _)])
+        };
+        if has("D") && has("M") && !has("d") {
+            Some("has `D`, the day of the year; write `d` for the day of the month")
+        } else if has("m") && has("yd") && !has("MD") && (has("y") || !has("HkKh")) {
+            Some("has `m`, the minute, but no month; write `M` for the month")
+        } else if self.0.windows(3).any(follows_hour) {
+            Some("has `M`, the month, after the hour; write `m` for the minute")
+        } else if has("hK") && has("yd") && !has("a") {
+            Some("has hours up to 12, but no `a` for AM or PM; write `H` for hours up to 23")
+        } else {
+            None
+        }
     }
 
     /// What the mask leaves out is as in 1970-01-01 00:00.

@@ -26,7 +26,8 @@ pub fn names<S: AsRef<str>>(cells: impl IntoIterator<Item = S>) -> Vec<String> {
 /// The column of each field, if it has one. Letter case never matters; spaces, hyphens and
 /// underscores matter only where they tell two columns apart.
 pub fn locate(fields: &[Field], names: &[String]) -> Vec<Option<usize>> {
-    let loosely = |name: &str| name.to_lowercase().replace([' ', '\u{a0}', '-', '_'], "");
+    let loosely =
+        |name: &str| name.to_lowercase().replace(|c: char| c.is_whitespace() || c == '-' || c == '_', "");
     let mut columns = vec![None; fields.len()];
     for key in [str::to_lowercase, loosely] {
         let taken: HashSet<usize> = columns.iter().flatten().copied().collect();

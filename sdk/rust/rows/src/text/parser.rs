@@ -50,21 +50,28 @@ pub struct Parser {
 impl Parser {
     /// Fails if the field's mask or zone is bad.
     pub fn new(field: &Field) -> Result<Self, BadValue> {
-        Self::with_habits(field, Habits::default())
+        let (style, symbols) = (Style::of(field)?, Symbols::of(field));
+        let knows_decimal = states_decimal(field, &style);
+        Ok(Self {
+            builder: ColumnBuilder::new(field),
+            style,
+            symbols,
+            knows_decimal,
+            habits: Habits::default(),
+        })
     }
 
-    /// The field's own mask and symbols come before `habits`.
-    pub fn with_habits(field: &Field, habits: Habits) -> Result<Self, BadValue> {
-        let style = Style::of(field)?;
-        let stated = field.decimal.is_some()
-            || matches!(field.grouping, Some('.' | ','))
-            || style.number_mask.is_some();
-        let symbols = match habits.decimal_comma {
+    /// Reads by these habits from now on. The field's own mask and symbols come before them.
+    pub fn follow(&mut self, habits: Habits) {
+        if habits == self.habits {
+            return;
+        }
+        let (field, stated) = (self.field(), states_decimal(self.field(), &self.style));
+        self.symbols = match habits.decimal_comma {
             Some(true) if !stated => Symbols::of(&Field { decimal: Some(','), ..field.clone() }),
             _ => Symbols::of(field),
         };
-        let knows_decimal = stated || habits.decimal_comma.is_some();
-        Ok(Self { builder: ColumnBuilder::new(field), style, symbols, knows_decimal, habits })
+        (self.knows_decimal, self.habits) = (stated || habits.decimal_comma.is_some(), habits);
     }
 
     pub fn field(&self) -> &Field {
@@ -170,6 +177,10 @@ impl Parser {
             self.field().format.as_deref().unwrap_or_default()
         ))
     }
+}
+
+fn states_decimal(field: &Field, style: &Style) -> bool {
+    field.decimal.is_some() || matches!(field.grouping, Some('.' | ',')) || style.number_mask.is_some()
 }
 
 pub(super) fn boolean(text: &[u8]) -> Option<bool> {

@@ -20,11 +20,14 @@ pub struct TableParser {
 
 impl TableParser {
     /// Values of a field that is not `used` are checked, and its column is skipped.
-    pub fn new(fields: &[Field], habits: &[Habits], used: impl Fn(usize) -> bool) -> Result<Self, BadValue> {
-        let column = |(index, (field, habits)): (usize, (&Field, &Habits))| {
-            Ok((Parser::with_habits(field, *habits)?, used(index)))
-        };
-        Ok(Self { columns: fields.iter().zip(habits).enumerate().map(column).collect::<Result<_, _>>()? })
+    pub fn new(fields: &[Field], used: impl Fn(usize) -> bool) -> Result<Self, BadValue> {
+        let column = |(index, field)| Ok((Parser::new(field)?, used(index)));
+        Ok(Self { columns: fields.iter().enumerate().map(column).collect::<Result<_, _>>()? })
+    }
+
+    /// Reads each field by its habits from now on.
+    pub fn follow(&mut self, habits: &[Habits]) {
+        self.columns.iter_mut().zip(habits).for_each(|((parser, _), habits)| parser.follow(*habits));
     }
 
     /// The good rows, and the others in order. `cells(field)` gives that field's cells, as

@@ -93,7 +93,8 @@ fn a_column_is_read_one_way() {
         ("date", ["13/02/2024", "02/13/2024"], ["!ambiguous", "!ambiguous"]),
     ] {
         let field = field(spec);
-        let parser = Parser::with_habits(&field, Habits::learn(field.kind, texts)).unwrap();
+        let mut parser = Parser::new(&field).unwrap();
+        parser.follow(Habits::learn(field.kind, texts.map(str::as_bytes)));
         assert_eq!(texts.map(|text| read(&parser, text)), expected);
     }
 }
