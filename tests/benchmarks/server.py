@@ -1,7 +1,7 @@
 """Times a warm run, and /healthz and cancel while plugins spin on every core.
 
-    cargo test --release -p samovar --test suite server::plugins   # builds the stamp plugin
-    python3 tests/benchmarks/server.py
+cargo test --release -p samovar --test suite server::plugins   # builds the stamp plugin
+python3 tests/benchmarks/server.py
 """
 
 import http.client

@@ -1,5 +1,6 @@
 //! The `samovar` command.
 
+mod allocator;
 mod commands;
 mod console;
 mod exit;
@@ -16,11 +17,6 @@ use samovar_sandbox::{BuiltIn, Registry, Sandbox};
 
 use crate::commands::{check, plugin, preview, run, serve, steps};
 use crate::exit::Exit;
-
-/// Batches are large and are freed on other threads than made them, which the system's allocator
-/// answers by returning memory to the kernel and faulting it in again.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const BUILT_INS: &[BuiltIn] = include!(concat!(env!("OUT_DIR"), "/packs.rs"));
 

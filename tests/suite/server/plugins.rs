@@ -84,7 +84,12 @@ fn a_plugin_in_the_projects_files_must_be_pinned() {
     assert_eq!(version_in_use(&server), stamped(1));
 }
 
-/// Uploads `swaps` different versions, spread evenly among ten times as many runs from 32 clients.
+/// The version in use after so many swaps. The first 200 swaps each need compiling.
+fn version_after(swaps: usize) -> usize {
+    swaps % 201 + 1
+}
+
+/// Uploads `swaps` versions, spread evenly among ten times as many runs from 32 clients.
 /// Returns the server's resident memory after each, in MiB.
 fn swap_under_load(swaps: usize) -> Vec<u64> {
     let server = Server::with_gate(&[]);
@@ -101,7 +106,11 @@ fn swap_under_load(swaps: usize) -> Vec<u64> {
             let run = server.run("gated", json!({"vars": {"output": output}}));
             assert_ended(&run, "succeeded", "");
             let version: usize = server.read(&output).trim().rsplit('-').next().unwrap().parse().unwrap();
-            assert!(version > oldest, "version {version} ran after {oldest} swaps");
+            let mut possible = (oldest..=swapped.load(SeqCst) + 1).map(version_after);
+            assert!(
+                possible.any(|possible| possible == version),
+                "version {version} ran after {oldest} swaps"
+            );
             assert_eq!(run["plugins"]["stamp"], digest(&stamp(version)));
             done.fetch_add(1, SeqCst);
         }
@@ -116,7 +125,7 @@ fn swap_under_load(swaps: usize) -> Vec<u64> {
         (0..32).for_each(|number| _ = scope.spawn(move || client(number)));
         let swap = |swap: usize| {
             eventually(|| (done.load(SeqCst) >= swap * 10).then_some(()));
-            server.put(STAMP, stamp(swap + 2)).is(200);
+            server.put(STAMP, stamp(version_after(swap + 1))).is(200);
             swapped.fetch_add(1, SeqCst);
             resident()
         };
@@ -133,8 +142,9 @@ fn swaps_under_load_fail_no_run() {
 
 #[test]
 #[ignore = "slow: compiles 200 plugins"]
-fn memory_levels_off_over_200_swaps_and_2000_runs() {
-    let peaks: Vec<_> = swap_under_load(200).chunks(25).map(|memory| *memory.iter().max().unwrap()).collect();
-    println!("the most MiB in each 25 swaps: {peaks:?}");
-    assert!(peaks[7] <= peaks[..4].iter().max().unwrap() * 5 / 4, "{peaks:?}");
+fn memory_levels_off_over_1000_swaps_and_10000_runs() {
+    let peaks: Vec<_> =
+        swap_under_load(1000).chunks(100).map(|memory| *memory.iter().max().unwrap()).collect();
+    println!("the most MiB in each 100 swaps: {peaks:?}");
+    assert!(peaks[9] <= peaks[..5].iter().max().unwrap() * 11 / 10, "{peaks:?}");
 }

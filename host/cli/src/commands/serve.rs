@@ -81,6 +81,7 @@ fn budget(text: &str) -> Result<Bytes, String> {
 }
 
 pub async fn execute(args: Args, registry: Registry) -> Result<(), Exit> {
+    crate::allocator::return_memory_promptly();
     let settings = Settings {
         data: args.data.data,
         key: args.key_file,
