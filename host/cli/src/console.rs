@@ -3,9 +3,9 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use indicatif::{HumanCount, ProgressBar, ProgressDrawTarget, ProgressStyle};
+use indicatif::{HumanCount, HumanDuration, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use samovar_engine::{Progress, StepProgress};
 use samovar_sandbox::{Level, Log, Role};
 
@@ -57,12 +57,13 @@ impl Console {
 
     /// Shows a progress bar, if standard error is a terminal, until `run` completes.
     pub async fn follow<T>(&self, progress: &Progress, run: impl Future<Output = T>) -> T {
+        let started = Instant::now();
         let draw = async {
             // A short run ends before a bar would be of use.
             tokio::time::sleep(Duration::from_millis(200)).await;
             self.bar.set_draw_target(ProgressDrawTarget::stderr());
             while !self.bar.is_hidden() {
-                self.draw(progress);
+                self.draw(progress, started.elapsed());
                 tokio::time::sleep(Duration::from_millis(100)).await;
             }
         };
@@ -75,21 +76,23 @@ impl Console {
         outcome
     }
 
-    fn draw(&self, progress: &Progress) {
+    fn draw(&self, progress: &Progress, elapsed: Duration) {
         let steps = progress.steps();
         let rows = steps.iter().filter(|step| step.role == Role::Reader).map(|step| step.rows_in).sum();
-        let template = match progress.input_bytes() {
-            Some((read, total)) => {
+        let rows = HumanCount(rows);
+        let (template, message) = match progress.input_bytes() {
+            Some((read, total)) if (1..total).contains(&read) => {
                 self.bar.update(|state| {
                     state.set_len(total);
                     state.set_pos(read);
                 });
-                "{wide_bar} {percent:>3}%  {msg} rows read  {bytes_per_sec}  {eta} left"
+                let left = HumanDuration(elapsed.mul_f64((total - read) as f64 / read as f64));
+                ("{wide_bar} {percent:>3}%  {msg}", format!("{rows} rows read, {left} left"))
             }
-            None => "{spinner} {msg} rows read  {elapsed}",
+            _ => ("{spinner} {msg}", format!("{rows} rows read in {}", HumanDuration(elapsed))),
         };
         self.bar.set_style(ProgressStyle::with_template(template).expect("the template is valid"));
-        self.bar.set_message(HumanCount(rows).to_string());
+        self.bar.set_message(message);
         self.bar.tick();
     }
 
