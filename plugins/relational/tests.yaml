@@ -150,7 +150,7 @@ cases:
         fields: [{ name: id, type: integer }, { name: name }]
         rows: [[1, one], [2, two], [2, deux]]
     output: { rows: [["01", one]] }
-    rejects: [{ code: ambiguous }, { code: no-match, message: matches id }, { code: bad-value }]
+    rejects: [{ code: ambiguous }, { code: no-match, message: id = 3 }, { code: bad-value }]
 
   - name: drops rows that match nothing
     type: lookup

@@ -9,12 +9,20 @@ use samovar_sdk::{Batch, Column, Field, Input, Kind, Value};
 pub const NONE: u32 = u32::MAX - 1;
 
 pub fn concat(fields: &[Field], parts: &[Batch]) -> Batch {
-    let column = |(at, field)| {
-        let columns: Vec<_> = parts.iter().map(|part| (&part.columns[at], part.rows)).collect();
-        Column::concat(field, &columns)
-    };
     let rows = parts.iter().map(|part| part.rows).sum();
-    Batch { rows, columns: fields.iter().enumerate().map(column).collect() }
+    Batch { rows, columns: (0..fields.len()).map(|at| concat_column(fields, parts, at)).collect() }
+}
+
+pub fn concat_column(fields: &[Field], parts: &[Batch], at: usize) -> Column {
+    let columns: Vec<_> = parts.iter().map(|part| (&part.columns[at], part.rows)).collect();
+    Column::concat(&fields[at], &columns)
+}
+
+/// How many rows make about `bytes`, going by these.
+pub fn rows_within(bytes: usize, like: &[Batch]) -> usize {
+    let (size, rows) =
+        like.iter().fold((0, 0), |(size, rows), batch| (size + batch.size(), rows + batch.rows));
+    (bytes / (size / rows.max(1)).max(1)).max(1)
 }
 
 pub fn indices(rows: Range<usize>) -> Vec<u32> {
@@ -82,29 +90,4 @@ pub fn row_numbers(numbered: &Batch) -> &[i64] {
 pub fn unnumbered(mut batch: Batch) -> Batch {
     batch.columns.pop();
     batch
-}
-
-/// Hands out some of a large batch's rows, a small batch at a time.
-#[derive(Default)]
-pub struct Pieces {
-    batch: Batch,
-    order: Vec<u32>,
-    given: usize,
-}
-
-impl Pieces {
-    pub fn new(batch: Batch, order: Vec<u32>) -> Self {
-        Self { batch, order, given: 0 }
-    }
-
-    pub fn next(&mut self, bytes: usize) -> Option<Batch> {
-        let left = &self.order[self.given..];
-        if left.is_empty() {
-            *self = Self::default();
-            return None;
-        }
-        let rows = (bytes / (self.batch.size() / self.batch.rows).max(1)).clamp(1, left.len());
-        self.given += rows;
-        Some(self.batch.take(&left[..rows]))
-    }
 }

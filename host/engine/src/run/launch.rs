@@ -13,6 +13,9 @@ use super::turns::Turns;
 use super::{Tasks, reader, transform, writer};
 use crate::plan::{Copies, Deal, Interface, Node, Target};
 
+/// A step that holds rows works in bursts, during which its senders need room to go on.
+const BATCHES_A_BURST: usize = 16;
+
 pub struct Launched {
     pub tasks: Tasks,
     /// An input for each tap.
@@ -54,7 +57,8 @@ impl Entrance {
 
 pub fn launch(nodes: Vec<Node>, taps: usize, batch_bytes: usize) -> Launched {
     let nodes: Vec<_> = nodes.into_iter().map(Arc::new).collect();
-    let entrances: Vec<_> = nodes.iter().map(|node| Entrance::new(node, batch_bytes)).collect();
+    let capacity = |node: &Arc<Node>| batch_bytes * if node.plan.holds_rows { BATCHES_A_BURST } else { 1 };
+    let entrances: Vec<_> = nodes.iter().map(|node| Entrance::new(node, capacity(node))).collect();
     let tap_inbox = Inbox::new(batch_bytes);
     let tap_queues: Vec<_> = (0..taps).map(|_| tap_inbox.add_queue(false)).collect();
     let tap_inlets: Vec<_> =

@@ -19,6 +19,9 @@ use crate::key::{KeyTable, Keys, first_seen};
 use crate::spill::{Budget, Sorter};
 use crate::steps::merge_copies;
 
+const WAITING_BYTES_A_GROUP: usize = 32;
+const MOST_WAITING_BYTES: usize = 4 << 20;
+
 pub struct Grouping {
     /// On the input's fields. They are the formulas' passed fields.
     pub keys: Keys,
@@ -65,6 +68,10 @@ struct State {
     is_merged: bool,
     owes_row: bool,
     has_ended: bool,
+    /// With many groups, batches are taken several at a time, so that each aggregate's state is
+    /// brought into cache once for them all.
+    waiting: Vec<Batch>,
+    waiting_bytes: usize,
     table: KeyTable,
     hashed: Option<Groups>,
     overflow: Option<Sorter>,
@@ -93,6 +100,8 @@ impl State {
             is_merged,
             owes_row: row_if_empty,
             has_ended: false,
+            waiting: Vec::new(),
+            waiting_bytes: 0,
             table: KeyTable::default(),
             hashed: Some(Groups::new(&formulas, third)),
             overflow: None,
@@ -105,21 +114,30 @@ impl State {
         (plan, state)
     }
 
-    fn hash(&mut self, batch: &Batch) -> Result<()> {
+    fn hash_waiting(&mut self) -> Result<()> {
         let Some(hashed) = &mut self.hashed else { return Ok(()) };
-        let known = self.table.len();
-        if self.overflow.is_none() && (known == 0 || self.table.size() + hashed.size() < self.budget.memory) {
-            let groups = self.table.insert(&self.keys, batch);
-            let new = if self.table.len() > known { first_seen(&groups, known).ones() } else { Vec::new() };
-            return hashed.add(batch, &groups, &new);
+        let mut grouped = Vec::new();
+        self.waiting_bytes = 0;
+        for batch in self.waiting.drain(..) {
+            let known = self.table.len();
+            if self.overflow.is_none()
+                && (known == 0 || self.table.size() + hashed.size() < self.budget.memory)
+            {
+                let groups = self.table.insert(&self.keys, &batch);
+                if self.table.len() > known {
+                    hashed.open_at(&batch, &first_seen(&groups, known).ones());
+                }
+                grouped.push((batch, groups));
+                continue;
+            }
+            let mut groups = self.table.find(&self.keys, &batch);
+            let (old, new) = split(&batch, &Bitmap::from_fn(batch.rows, |row| groups[row] != NONE));
+            groups.retain(|&group| group != NONE);
+            grouped.push((old, groups));
+            let sorter = || Sorter::new(&self.formulas.prepared, &self.keys, self.budget);
+            self.overflow.get_or_insert_with(sorter).push(new)?;
         }
-        let mut groups = self.table.find(&self.keys, batch);
-        let (old, new) = split(batch, &Bitmap::from_fn(batch.rows, |row| groups[row] != NONE));
-        groups.retain(|&group| group != NONE);
-        hashed.add(&old, &groups, &[])?;
-        self.overflow
-            .get_or_insert_with(|| Sorter::new(&self.formulas.prepared, &self.keys, self.budget))
-            .push(new)
+        hashed.add(&grouped)
     }
 
     fn emit(&self, batch: Batch, output: &mut Output) {
@@ -131,10 +149,18 @@ impl Transform for State {
     fn push(&mut self, input: Input, output: &mut Output) -> Result<()> {
         let batch = self.formulas.prepare(input, output);
         self.owes_row &= batch.rows == 0;
-        if self.is_adjacent { self.adjacent.push(&batch) } else { self.hash(&batch) }
+        if self.is_adjacent {
+            return self.adjacent.push(batch);
+        }
+        self.waiting_bytes += batch.size();
+        self.waiting.push(batch);
+        let enough =
+            (WAITING_BYTES_A_GROUP * self.table.len()).min(MOST_WAITING_BYTES).min(self.budget.memory / 8);
+        if self.waiting_bytes < enough { Ok(()) } else { self.hash_waiting() }
     }
 
     fn close(&mut self, _: usize, _: &mut Output) -> Result<()> {
+        self.hash_waiting()?;
         (self.has_ended, self.table) = (true, KeyTable::default());
         self.adjacent.close();
         self.hashed.iter_mut().filter(|_| self.owes_row).for_each(Groups::open_empty);
@@ -153,7 +179,7 @@ impl Transform for State {
             }
         } else if let Some(overflow) = &mut self.overflow {
             match overflow.next()? {
-                Some(batch) => self.adjacent.push(&batch)?,
+                Some(batch) => self.adjacent.push(batch)?,
                 None => {
                     self.overflow = None;
                     self.adjacent.close();

@@ -3,7 +3,6 @@
 use std::mem;
 use std::rc::Rc;
 
-use samovar_sdk::rows::Bitmap;
 use samovar_sdk::{Batch, Output, Result};
 
 use super::Formulas;
@@ -49,15 +48,24 @@ impl Groups {
         self.open(null_row(&numbered_fields(&self.formulas.passed)));
     }
 
-    /// Adds a prepared batch, given each row's group and the rows that begin a new one.
-    pub fn add(&mut self, batch: &Batch, groups: &[u32], new: &[u32]) -> Result<()> {
-        if !new.is_empty() {
-            let columns = batch.columns[self.formulas.first_passed()..].iter().map(|column| column.take(new));
-            self.open(Batch { rows: new.len(), columns: columns.collect() });
+    /// Begins a group at each of these rows of a prepared batch.
+    pub fn open_at(&mut self, batch: &Batch, rows: &[u32]) {
+        if !rows.is_empty() {
+            let columns =
+                batch.columns[self.formulas.first_passed()..].iter().map(|column| column.take(rows));
+            self.open(Batch { rows: rows.len(), columns: columns.collect() });
         }
-        let all = Members { rows: &indices(0..batch.rows), groups };
-        let mut calls = self.accumulators.iter_mut().zip(&self.formulas.calls);
-        calls.try_for_each(|(accumulator, call)| accumulator.add(call, batch, all))
+    }
+
+    /// Adds prepared batches, each with its rows' groups, to one aggregate after another.
+    pub fn add(&mut self, batches: &[(Batch, Vec<u32>)]) -> Result<()> {
+        let all = indices(0..batches.iter().map(|(batch, _)| batch.rows).max().unwrap_or(0));
+        for (accumulator, call) in self.accumulators.iter_mut().zip(&self.formulas.calls) {
+            for (batch, groups) in batches {
+                accumulator.add(call, batch, Members { rows: &all[..batch.rows], groups })?;
+            }
+        }
+        Ok(())
     }
 
     /// Once all rows are added, the next groups as numbered output.
@@ -99,16 +107,22 @@ impl AdjacentGroups {
     }
 
     /// Adds a prepared batch, once [`next`](Self::next) has no more to give.
-    pub fn push(&mut self, batch: &Batch) -> Result<()> {
-        let starts = self.runs.starts(batch);
-        let Some(&last) = starts.ones().last() else {
-            return self.open.add(batch, &vec![0; batch.rows], &[]);
+    pub fn push(&mut self, batch: Batch) -> Result<()> {
+        let is_start = self.runs.starts(&batch);
+        let mut starts = is_start.ones();
+        let tail = match starts.pop().map(|last| last as usize) {
+            None => batch,
+            Some(last) => {
+                let groups = run_numbers(is_start.iter().take(last), self.open.count as u32);
+                self.open.open_at(&batch, &starts);
+                self.open.add(&[(slice(&batch, 0..last), groups)])?;
+                self.close();
+                self.open.open_at(&batch, &[last as u32]);
+                slice(&batch, last..batch.rows)
+            }
         };
-        let (head, tail) = (slice(batch, 0..last as usize), slice(batch, last as usize..batch.rows));
-        let starts: Bitmap = starts.iter().take(head.rows).collect();
-        self.open.add(&head, &run_numbers(starts.iter(), self.open.count as u32), &starts.ones())?;
-        self.close();
-        self.open.add(&tail, &vec![0; tail.rows], &[0])
+        let groups = vec![0; tail.rows];
+        self.open.add(&[(tail, groups)])
     }
 
     /// Completes the open group.

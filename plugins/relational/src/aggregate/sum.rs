@@ -8,20 +8,30 @@ use samovar_sdk::{BigDecimal, Column, Field, Result, Value};
 
 use super::fold::{Fold, Members};
 
-/// Marks a group with no values. No sum of fewer than 2^64 integers reaches it.
-const NO_SUM: i128 = i128::MIN;
+/// Marks a group with no values, or with all of its sum in `wide`.
+const NO_SUM: i64 = i64::MIN;
 
 pub struct ExactSum {
     field: Field,
-    /// Of the values that rode as scaled integers.
-    scaled: Vec<i128>,
-    /// Of those that rode as text.
+    /// A group's sum is this, scaled as its field is, plus whatever did not fit here.
+    scaled: Vec<i64>,
     wide: BTreeMap<usize, BigDecimal>,
 }
 
 impl ExactSum {
     pub fn new(field: &Field) -> Self {
         Self { field: field.clone(), scaled: Vec::new(), wide: BTreeMap::new() }
+    }
+
+    fn decimal(&self, scaled: i128) -> BigDecimal {
+        BigDecimal::new(scaled.into(), self.field.scale().unwrap_or(0).into())
+    }
+
+    #[cold]
+    fn carry(&mut self, group: usize, sum: i128) {
+        let sum = self.decimal(sum);
+        *self.wide.entry(group).or_default() += sum;
+        self.scaled[group] = NO_SUM;
     }
 }
 
@@ -33,8 +43,11 @@ impl Fold for ExactSum {
     fn add(&mut self, values: &Column, members: Members) -> Result<()> {
         if let Values::Ints(ints) = &values.values {
             for (row, group) in members.iter() {
-                let sum = &mut self.scaled[group];
-                *sum = i128::from(ints[row]) + if *sum == NO_SUM { 0 } else { *sum };
+                let sum = Some(self.scaled[group]).filter(|&sum| sum != NO_SUM).unwrap_or(0);
+                match sum.checked_add(ints[row]) {
+                    Some(sum) if sum != NO_SUM => self.scaled[group] = sum,
+                    _ => self.carry(group, i128::from(sum) + i128::from(ints[row])),
+                }
             }
             return Ok(());
         }
@@ -47,17 +60,15 @@ impl Fold for ExactSum {
     }
 
     fn value(&self, group: usize) -> Value<'_> {
-        let scale = self.field.scale().unwrap_or(0).into();
         let scaled = Some(self.scaled[group]).filter(|&sum| sum != NO_SUM);
-        let scaled = scaled.map(|sum| BigDecimal::new(sum.into(), scale));
+        let scaled = scaled.map(|sum| self.decimal(sum.into()));
         scaled.into_iter().chain(self.wide.get(&group).cloned()).reduce(|a, b| a + b).into()
     }
 
     fn quick_column(&self, groups: Range<usize>) -> Option<Column> {
         let sums = &self.scaled[groups];
-        let narrow = |&sum: &i128| if sum == NO_SUM { Some(0) } else { i64::try_from(sum).ok() };
         self.field.scale().filter(|_| self.wide.is_empty())?;
-        let values = Values::Ints(sums.iter().map(narrow).collect::<Option<_>>()?);
+        let values = Values::Ints(sums.iter().map(|&sum| if sum == NO_SUM { 0 } else { sum }).collect());
         let validity = sums.contains(&NO_SUM).then(|| Bitmap::from_fn(sums.len(), |at| sums[at] != NO_SUM));
         Some(Column { values, validity })
     }

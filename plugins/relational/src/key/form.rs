@@ -7,7 +7,7 @@ use samovar_sdk::{Column, Kind, Timestamp};
 
 use super::Key;
 
-const SIGN: u64 = 1 << 63;
+pub const SIGN: u64 = 1 << 63;
 
 pub enum Form<'a> {
     Words(Vec<u64>),
@@ -15,7 +15,7 @@ pub enum Form<'a> {
 }
 
 impl Form<'_> {
-    pub fn of_ints(ints: impl Iterator<Item = i64>) -> Self {
+    fn of_ints(ints: impl Iterator<Item = i64>) -> Self {
         Form::Words(ints.map(|int| int.cast_unsigned() ^ SIGN).collect())
     }
 }

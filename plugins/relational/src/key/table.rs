@@ -7,7 +7,8 @@ use rustc_hash::FxBuildHasher;
 use samovar_sdk::Batch;
 use samovar_sdk::rows::{Bitmap, Spans};
 
-use super::{Form, Keys};
+use super::Keys;
+use super::form::{Form, SIGN};
 use crate::batches::NONE;
 
 /// Packed, so that more of the table stays in cache.
@@ -24,6 +25,8 @@ const EMPTY: Slot = Slot { word: 0, number: NONE };
 pub struct KeyTable {
     /// A power of two, and at most half full.
     slots: Vec<Slot>,
+    /// The numbers of small integers, by value, since most ids are those. As long as `slots`.
+    direct: Vec<u32>,
     /// The keys by number, unless they are words.
     bytes: Spans,
     /// The number of a lone key's null.
@@ -33,7 +36,7 @@ pub struct KeyTable {
 
 impl Default for KeyTable {
     fn default() -> Self {
-        Self { slots: vec![EMPTY; 2], bytes: Spans::default(), null: NONE, len: 0 }
+        Self { slots: vec![EMPTY; 2], direct: vec![NONE; 2], bytes: Spans::default(), null: NONE, len: 0 }
     }
 }
 
@@ -43,14 +46,17 @@ impl KeyTable {
     }
 
     pub fn size(&self) -> usize {
-        size_of_val(&self.slots[..]) + self.bytes.data.capacity() + 4 * self.bytes.offsets.capacity()
+        size_of_val(&self.slots[..])
+            + size_of_val(&self.direct[..])
+            + self.bytes.data.capacity()
+            + 4 * self.bytes.offsets.capacity()
     }
 
     /// Each row's number, or [`NONE`].
     pub fn find(&self, keys: &Keys, batch: &Batch) -> Vec<u32> {
         let (form, validity) = keys.identify(batch);
         let mut numbers: Vec<_> = match &form {
-            Form::Words(words) => words.iter().map(|&word| self.seek(word, |_| true).1).collect(),
+            Form::Words(words) => words.iter().map(|&word| self.find_word(word)).collect(),
             Form::Bytes(spans) => spans.iter().map(|bytes| self.seek_bytes(hash(bytes), bytes).1).collect(),
         };
         for row in validity.map(|validity| validity.inverted().ones()).unwrap_or_default() {
@@ -66,10 +72,10 @@ impl KeyTable {
         let is_null = |row: usize| validity.is_some_and(|validity| !validity.get(row));
         match &form {
             Form::Words(words) => (words.iter().enumerate())
-                .map(|(row, &word)| match self.seek(word, |_| true) {
+                .map(|(row, &word)| match self.find_word(word) {
                     _ if is_null(row) => self.insert_null(),
-                    (at, NONE) => self.claim(at, word),
-                    (_, number) => number,
+                    NONE => self.claim(word),
+                    number => number,
                 })
                 .collect(),
             Form::Bytes(spans) => (spans.iter().enumerate())
@@ -77,7 +83,7 @@ impl KeyTable {
                     let word = hash(bytes);
                     let number = match self.seek_bytes(word, bytes) {
                         _ if is_null(row) => self.insert_null(),
-                        (at, NONE) => self.claim(at, word),
+                        (_, NONE) => self.claim(word),
                         (_, number) => number,
                     };
                     if self.bytes.len() < self.len() {
@@ -109,8 +115,32 @@ impl KeyTable {
         self.seek(hash, |number| self.bytes.get(number as usize) == bytes)
     }
 
-    fn claim(&mut self, at: usize, word: u64) -> u32 {
-        self.slots[at] = Slot { word, number: self.len };
+    /// Where a word belongs in `direct`. No hash of bytes does.
+    #[inline(always)]
+    fn direct_index(&self, word: u64) -> Option<usize> {
+        Some(word ^ SIGN).filter(|&int| int < self.direct.len() as u64).map(|int| int as usize)
+    }
+
+    #[inline(always)]
+    fn find_word(&self, word: u64) -> u32 {
+        match self.direct_index(word) {
+            Some(at) => self.direct[at],
+            None => self.seek(word, |_| true).1,
+        }
+    }
+
+    fn put(&mut self, slot: Slot) {
+        match self.direct_index(slot.word) {
+            Some(at) => self.direct[at] = slot.number,
+            None => {
+                let (at, _) = self.seek(slot.word, |_| false);
+                self.slots[at] = slot;
+            }
+        }
+    }
+
+    fn claim(&mut self, word: u64) -> u32 {
+        self.put(Slot { word, number: self.len });
         self.len += 1;
         self.len - 1
     }
@@ -126,18 +156,15 @@ impl KeyTable {
     fn reserve(&mut self, more: usize) {
         let slots = (2 * (self.len() + more)).next_power_of_two();
         if slots > self.slots.len() {
-            for slot in mem::replace(&mut self.slots, vec![EMPTY; slots]) {
-                if slot.number != NONE {
-                    let (at, _) = self.seek(slot.word, |_| false);
-                    self.slots[at] = slot;
-                }
-            }
+            self.direct.resize(slots, NONE);
+            let old = mem::replace(&mut self.slots, vec![EMPTY; slots]);
+            old.into_iter().filter(|slot| slot.number != NONE).for_each(|slot| self.put(slot));
         }
     }
 }
 
 fn hash(bytes: &[u8]) -> u64 {
-    FxBuildHasher.hash_one(bytes)
+    FxBuildHasher.hash_one(bytes) & !SIGN
 }
 
 /// The rows that brought new keys, given their numbers from a table that held `known` before.

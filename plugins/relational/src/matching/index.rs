@@ -11,7 +11,7 @@ use crate::key::{KeyTable, Keys};
 use crate::spill::Budget;
 
 /// What a hash table adds to a row, at most.
-const SLOT_BYTES: usize = 56;
+const SLOT_BYTES: usize = 68;
 
 /// Each row has a *place*. Rows with one key have neighbouring places, in the order that they came.
 pub struct Index {

@@ -5,12 +5,12 @@
 //! compare and copy a row at a time.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, VecDeque};
 use std::mem;
 
-use samovar_sdk::{Batch, Field, Flow, Output};
+use samovar_sdk::{Batch, Column, Field, Flow, Output};
 
-use crate::batches::{Pieces, concat, unnumbered};
+use crate::batches::{concat_column, rows_within, unnumbered};
 use crate::key::Keys;
 
 pub enum Merged {
@@ -30,7 +30,7 @@ pub struct Merger {
     /// The bytes at which the pool is next sorted.
     target: usize,
     least_target: usize,
-    placed: Pieces,
+    placed: VecDeque<Batch>,
 }
 
 impl Merger {
@@ -44,7 +44,7 @@ impl Merger {
             pooled: 0,
             target: bytes,
             least_target: bytes,
-            placed: Pieces::default(),
+            placed: VecDeque::new(),
         }
     }
 
@@ -64,7 +64,7 @@ impl Merger {
 
     pub fn next(&mut self, bytes: usize) -> Merged {
         loop {
-            if let Some(batch) = self.placed.next(bytes) {
+            if let Some(batch) = self.placed.pop_front() {
                 return Merged::Rows(batch);
             }
             match self.sources.peek() {
@@ -72,7 +72,7 @@ impl Merger {
                     return Merged::Wants(*source);
                 }
                 None if self.pool.is_empty() => return Merged::Done,
-                _ => self.place(),
+                _ => self.place(bytes),
             }
         }
     }
@@ -89,17 +89,28 @@ impl Merger {
         }
     }
 
-    fn place(&mut self) {
-        let pool = concat(&self.fields, &mem::take(&mut self.pool));
-        let mut order = self.keys.sort(&pool);
-        if let Some(Reverse((bound, _))) = self.sources.peek() {
-            let placed = order.partition_point(|&row| self.keys.encode_row(&pool, row) <= *bound);
-            let rest = pool.take(&order.split_off(placed));
-            self.pooled = rest.size();
-            // What is left over is sorted again, so it must stay a small part of the pool.
-            self.target = self.least_target.max(4 * self.pooled);
-            self.pool.push(rest);
+    fn place(&mut self, bytes: usize) {
+        let (parts, key_columns) = (mem::take(&mut self.pool), self.keys.columns());
+        let joined = |at: usize| concat_column(&self.fields, &parts, at);
+        let key_column = |at: usize| if key_columns.contains(&at) { joined(at) } else { Column::SKIPPED };
+        let rows = parts.iter().map(|part| part.rows).sum();
+        let keyed = Batch { rows, columns: (0..self.fields.len()).map(key_column).collect() };
+        let order = self.keys.sort(&keyed);
+        let (placed, rest) = order.split_at(self.sources.peek().map_or(rows, |Reverse((bound, _))| {
+            order.partition_point(|&row| self.keys.encode_row(&keyed, row) <= *bound)
+        }));
+
+        // A column is joined and dealt out whole before the next, while it is in cache.
+        let cuts: Vec<_> = placed.chunks(rows_within(bytes, &parts)).chain([rest]).collect();
+        let empty = |cut: &&[u32]| Batch { rows: cut.len(), columns: Vec::with_capacity(self.fields.len()) };
+        self.placed = cuts.iter().map(empty).collect();
+        for (at, column) in keyed.columns.into_iter().enumerate() {
+            let column = if key_columns.contains(&at) { column } else { joined(at) };
+            self.placed.iter_mut().zip(&cuts).for_each(|(batch, cut)| batch.columns.push(column.take(cut)));
         }
-        self.placed = Pieces::new(pool, order);
+        self.pool.extend(self.placed.pop_back().filter(|rest| rest.rows > 0));
+        self.pooled = self.pool.iter().map(Batch::size).sum();
+        // What is left over is sorted again, so it must stay a small part of the pool.
+        self.target = self.least_target.max(4 * self.pooled);
     }
 }

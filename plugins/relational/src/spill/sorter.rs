@@ -10,8 +10,8 @@ use super::{Budget, Merged, Merger, Shelf, Shelved};
 use crate::batches::concat;
 use crate::key::Keys;
 
-const MOST_RUN_BYTES: usize = 8 << 20;
-const BLOCKS_A_RUN: usize = 256;
+const MOST_RUN_BYTES: usize = 4 << 20;
+const BLOCKS_A_RUN: usize = 128;
 const LEAST_BLOCK_BYTES: usize = 2 << 10;
 
 type Run = VecDeque<Shelved>;
@@ -96,7 +96,7 @@ impl Sorter {
         let count =
             if self.runs.len() <= most { self.runs.len() } else { most.min(self.runs.len() - most + 1) };
         Ok(Pass {
-            merger: Merger::new(&self.fields, &self.keys, count, self.run_bytes() / 8),
+            merger: Merger::new(&self.fields, &self.keys, count, self.run_bytes() / 4),
             sources: self.runs.drain(..count).collect(),
             into: (!self.runs.is_empty()).then(Run::new),
         })

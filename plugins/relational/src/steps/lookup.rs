@@ -191,9 +191,8 @@ impl Lookup {
     fn refusal(&self, keys: &Batch, row: usize, matches: usize) -> Error {
         let spell = |key: &Key| match keys.columns[key.column].value(&key.field, row) {
             Value::Null => format!("{} = null", key.field.name),
-            value => {
-                format!("{} = {}", key.field.name, excerpt(&Formatter::iso(&key.field).to_string(&value)))
-            }
+            Value::String(text) => format!("{} = {}", key.field.name, excerpt(&text)),
+            value => format!("{} = {}", key.field.name, Formatter::iso(&key.field).to_string(&value)),
         };
         let sought = self.keys.0.iter().map(spell).collect::<Vec<_>>().join(", ");
         let field = self.keys.0.first().map_or("", |key| &key.field.name);

@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use crate::BUSY;
 use crate::aggregate::{Draft, Formulas, Frame, compute_windows, needs_whole_group};
-use crate::batches::{Pieces, concat, indices, numbered_fields, slice, unnumbered};
+use crate::batches::{concat, numbered_fields, rows_within, slice, unnumbered};
 use crate::config::{GroupKey, NameOr, OrderKey, each, group_keys, order_keys};
 use crate::key::{Keys, Runs};
 use crate::spill::{Budget, Sorter};
@@ -97,7 +97,8 @@ pub struct Window {
     restorer: Option<Sorter>,
     /// The rows of the group that has not ended yet.
     open: Vec<Batch>,
-    computed: Pieces,
+    /// Rows with their aggregates, and how many of them have been passed on.
+    computed: (Batch, usize),
     has_ended: bool,
 }
 
@@ -137,7 +138,7 @@ impl Step for Window {
                 .then(|| Sorter::new(&numbered_fields(&formulas.output), &Keys::default(), budget)),
             runs: Runs::new(keys),
             open: Vec::new(),
-            computed: Pieces::default(),
+            computed: (Batch::default(), 0),
             has_ended: false,
             formulas,
             frames,
@@ -171,8 +172,7 @@ impl Window {
         let numbers = batch.columns.pop();
         batch.columns.drain(..self.formulas.first_passed());
         batch.columns.extend(results.into_iter().chain(numbers));
-        let rows = indices(0..batch.rows);
-        self.computed = Pieces::new(batch, rows);
+        self.computed = (batch, 0);
         Ok(())
     }
 }
@@ -192,7 +192,11 @@ impl Transform for Window {
     }
 
     fn advance(&mut self, output: &mut Output) -> Result<Flow> {
-        if let Some(results) = self.computed.next(self.budget.batch) {
+        let (computed, passed) = &mut self.computed;
+        if *passed < computed.rows {
+            let end =
+                computed.rows.min(*passed + rows_within(self.budget.batch, std::slice::from_ref(computed)));
+            let results = slice(computed, mem::replace(passed, end)..end);
             let batch = self.formulas.conclude(&results, output);
             match &mut self.restorer {
                 Some(restorer) => restorer.push(batch)?,
