@@ -103,7 +103,7 @@ impl KeyTable {
         let mut at = (mixed >> (u64::BITS - self.slots.len().trailing_zeros())) as usize;
         loop {
             let Slot { word: held, number } = self.slots[at];
-            if (held == word && number != NONE && is_key(number)) || number == NONE {
+            if number == NONE || held == word && is_key(number) {
                 return (at, number);
             }
             at = (at + 1) & (self.slots.len() - 1);
