@@ -120,12 +120,18 @@ WORKLOADS = {
     "aggregate": Workload(
         rows=5_000_000,
         columns=ORDERS,
-        sql="select customer_id, count(*) as orders, sum(quantity * price) as spent, max(ordered_at) as latest "
-        "from {source} group by customer_id",
+        sql="select customer_id, count(*) as orders, sum(quantity * price) as spent, "
+        "max(ordered_at) as latest from {source} group by customer_id",
         polars=lambda frame: frame.group_by("customer_id").agg(
-            orders=pl.len(), spent=(pl.col("quantity") * pl.col("price")).sum(), latest=pl.col("ordered_at").max()
+            orders=pl.len(),
+            spent=(pl.col("quantity") * pl.col("price")).sum(),
+            latest=pl.col("ordered_at").max(),
         ),
-        steps=[group_by("customer_id", orders="count(*)", spent="sum(quantity * price)", latest="max(ordered_at)")],
+        steps=[
+            group_by(
+                "customer_id", orders="count(*)", spent="sum(quantity * price)", latest="max(ordered_at)"
+            )
+        ],
         ordered=False,
     ),
     "sort": Workload(
@@ -138,10 +144,13 @@ WORKLOADS = {
     "lookup": Workload(
         rows=5_000_000,
         columns=ORDERS,
-        lookup="select i as id, 'Shop ' || md5(i::varchar)[:8] as name, 'Town ' || i % 900 as city from range(190000) t(i)",
+        lookup="select i as id, 'Shop ' || md5(i::varchar)[:8] as name, 'Town ' || i % 900 as city "
+        "from range(190000) t(i)",
         sql="select orders.*, name, city from {source} orders left join 'lookup.csv' on customer_id = id",
         checked_by="order by order_id",
-        polars=lambda frame: frame.join(pl.scan_csv("lookup.csv"), left_on="customer_id", right_on="id", how="left"),
+        polars=lambda frame: frame.join(
+            pl.scan_csv("lookup.csv"), left_on="customer_id", right_on="id", how="left"
+        ),
         steps=[("lookup", {"keys": [{"field": "customer_id", "lookup": "id"}], "values": ["name", "city"]})],
     ),
     "narrow": Workload(
