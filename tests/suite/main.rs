@@ -1,5 +1,6 @@
 //! End-to-end tests, which drive the `samovar` binary as a user would.
 
+mod calls;
 mod capabilities;
 mod commands;
 mod commit;
@@ -7,6 +8,7 @@ mod connections;
 mod csv;
 mod guests;
 mod hops;
+mod kettle;
 mod languages;
 mod plugins;
 mod project;

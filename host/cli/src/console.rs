@@ -1,8 +1,9 @@
 //! What a run shows on standard error: its log, a progress bar, and its counts.
 
 use std::fmt::Display;
+use std::fs::File;
 use std::io::{self, Write};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanCount, HumanDuration, ProgressBar, ProgressDrawTarget, ProgressStyle};
@@ -10,6 +11,9 @@ use samovar_engine::{Progress, StepProgress};
 use samovar_sandbox::{Level, Log, Role};
 
 use crate::table::table;
+
+/// Gets a copy of all that is written to standard error.
+pub static LOG_FILE: OnceLock<File> = OnceLock::new();
 
 /// Text from plugins and data must not drive the terminal.
 pub fn printable(text: &str) -> String {
@@ -26,24 +30,29 @@ pub fn printable(text: &str) -> String {
 
 /// Writes a line to standard error, which may be closed without harm to the run.
 pub fn note(line: impl Display) {
+    if let Some(mut file) = LOG_FILE.get() {
+        _ = writeln!(file, "{line}");
+    }
     _ = writeln!(io::stderr().lock(), "{line}");
 }
 
 #[derive(Clone)]
 pub struct Console {
     quiet: bool,
+    pub shows_debug: bool,
     bar: ProgressBar,
 }
 
 impl Console {
     pub fn new(quiet: bool) -> Self {
-        Self { quiet, bar: ProgressBar::hidden() }
+        Self { quiet, shows_debug: false, bar: ProgressBar::hidden() }
     }
 
     pub fn log(&self) -> Log {
-        let Self { quiet, bar } = self.clone();
+        let Self { quiet, shows_debug, bar } = self.clone();
         Arc::new(move |level, step, message| {
             let label = match level {
+                Level::Debug if shows_debug => "",
                 Level::Debug => return,
                 Level::Info if quiet => return,
                 Level::Info => "",

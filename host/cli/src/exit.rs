@@ -10,6 +10,12 @@ pub enum Exit {
     Failed = 1,
     /// The file or the call is wrong.
     BadInput = 2,
+    /// For `pan`: the pipeline could not be prepared.
+    Unprepared = 3,
+    /// For `pan`: the file could not be loaded.
+    Unloaded = 7,
+    /// For `pan`: the call is wrong.
+    Usage = 9,
 }
 
 impl Exit {

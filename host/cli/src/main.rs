@@ -4,6 +4,8 @@ mod allocator;
 mod commands;
 mod console;
 mod exit;
+mod imported;
+mod migration;
 mod plugins;
 mod reference;
 mod remote;
@@ -11,11 +13,12 @@ mod scaffold;
 mod source;
 mod table;
 mod testing;
+mod unit_tests;
 
 use clap::{Parser, Subcommand};
 use samovar_sandbox::{BuiltIn, Registry, Sandbox};
 
-use crate::commands::{check, plugin, preview, run, serve, steps};
+use crate::commands::{check, import, pan, plugin, preview, run, serve, steps, test};
 use crate::exit::Exit;
 
 const BUILT_INS: &[BuiltIn] = include!(concat!(env!("OUT_DIR"), "/packs.rs"));
@@ -32,10 +35,17 @@ struct Cli {
 enum Command {
     /// Run a pipeline. Its files are written whole, or not at all
     Run(run::Args),
-    /// Report every fault that can be found without running
+    /// Report every fault that can be found without running; for a folder, which Kettle and Hop files are ready
     Check(check::Args),
     /// Show a step's rows, running only the steps upstream of it and writing nothing
     Preview(preview::Args),
+    /// Run pipelines' unit tests, or a Hop project's. Nothing is written
+    Test(test::Args),
+    /// Print a Kettle or Hop file as a native pipeline
+    Import(import::Args),
+    /// Run a Kettle file, with the flags and exit codes of Kettle's pan.sh
+    #[command(disable_help_flag = true)]
+    Pan(pan::Args),
     /// List the step types, or show one's reference
     Steps(steps::Args),
     /// Write, build, test and inspect plugins
@@ -53,7 +63,7 @@ enum Command {
 
 #[tokio::main]
 async fn main() {
-    let outcome = execute(Cli::parse().command).await;
+    let outcome = execute(pan::Args::of_link().map_or_else(|| Cli::parse().command, Command::Pan)).await;
     // Not by returning, which would wait for a thread that may be blocked on standard input.
     std::process::exit(outcome.map_or_else(|exit| exit as i32, |()| 0));
 }
@@ -65,6 +75,9 @@ async fn execute(command: Command) -> Result<(), Exit> {
         Command::Run(args) => run::execute(args, registry()?).await,
         Command::Check(args) => check::execute(args, registry()?).await,
         Command::Preview(args) => preview::execute(args, registry()?).await,
+        Command::Test(args) => test::execute(args, registry()?).await,
+        Command::Import(args) => import::execute(args, registry()?).await,
+        Command::Pan(args) => pan::execute(args, registry()?).await,
         Command::Steps(args) => steps::execute(args, registry()?).await,
         Command::Plugin(command) => plugin::execute(command, registry()?).await,
         Command::Serve(args) => serve::execute(args, registry()?).await,

@@ -12,8 +12,6 @@ use crate::exit::Exit;
 
 pub struct Source {
     name: String,
-    /// Absolute.
-    pub folder: PathBuf,
     pub document: Document,
 }
 
@@ -22,9 +20,7 @@ impl Source {
         let name = path.display().to_string();
         let unreadable = |error| Exit::BadInput.because(format_args!("cannot read {name}: {error}"));
         let text = std::fs::read_to_string(path).map_err(unreadable)?;
-        let folder =
-            std::path::absolute(path).map_err(unreadable)?.parent().map(Path::to_owned).unwrap_or_default();
-        Ok(Self { name, folder, document: Document::parse(&text) })
+        Ok(Self { name, document: Document::parse(&text) })
     }
 
     /// Shows problems in the order of their lines.
@@ -55,6 +51,12 @@ impl Source {
             note(format_args!("and {} more", problems.len() - MOST_SHOWN));
         }
     }
+}
+
+/// The absolute folder that holds a file.
+pub fn folder_of(path: &Path) -> Result<PathBuf, Exit> {
+    let unreadable = |error| Exit::BadInput.because(format_args!("cannot read {}: {error}", path.display()));
+    Ok(std::path::absolute(path).map_err(unreadable)?.parent().map(Path::to_owned).unwrap_or_default())
 }
 
 /// The connections in the file that was chosen, or else in the usual one if `folder` has it.

@@ -6,7 +6,7 @@ mod plan;
 mod progress;
 mod run;
 
-pub use options::Options;
+pub use options::{Load, Options};
 pub use plan::{Goal, Plan, Planned, PortFields, StepFields};
 pub use progress::{InputFill, Progress, StepProgress};
 pub use run::{RunError, Sample};

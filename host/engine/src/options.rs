@@ -1,9 +1,13 @@
 use std::num::NonZero;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use samovar_model::Connections;
+use samovar_model::Pipeline;
 use samovar_sandbox::{Ceiling, Log};
+
+/// Reads a called pipeline, given its variables. It takes out those that it has put in itself.
+pub type Load = Arc<dyn Fn(&Path, &mut Vec<(String, String)>) -> Result<Pipeline, String> + Send + Sync>;
 
 /// What a run takes from outside its pipeline.
 #[derive(Clone)]
@@ -21,6 +25,8 @@ pub struct Options {
     pub batch_bytes: usize,
     pub ceiling: Ceiling,
     pub log: Log,
+    /// Without it, a pipeline cannot call another.
+    pub load: Option<Load>,
 }
 
 impl Options {
@@ -39,6 +45,7 @@ impl Options {
             batch_bytes: Self::DEFAULT_BATCH_BYTES,
             ceiling: Ceiling::OwnRights,
             log,
+            load: None,
         }
     }
 }

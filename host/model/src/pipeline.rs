@@ -21,6 +21,17 @@ pub struct Pipeline {
     pub plugins: Vec<PluginFile>,
     #[schemars(length(min = 1, max = 10_000))]
     pub steps: Vec<Step>,
+    /// Remarks on the canvas.
+    #[serde(default)]
+    pub notes: Vec<Note>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Note {
+    pub text: String,
+    /// Its distance from the canvas's left and top, in pixels.
+    pub position: Option<[i32; 2]>,
 }
 
 impl Pipeline {
@@ -88,6 +99,8 @@ pub struct Step {
     pub grants: Grants,
     #[serde(default)]
     pub limits: Limits,
+    /// Its distance from the canvas's left and top, in pixels.
+    pub position: Option<[i32; 2]>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

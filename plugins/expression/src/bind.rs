@@ -253,7 +253,13 @@ impl Binder<'_> {
             _ => return Err(unsupported()),
         };
         let args = args.collect::<Result<_, _>>()?;
-        self.apply(&name, args)
+        let node = self.apply(&name, args)?;
+        // Only here are the fields at hand.
+        match node.as_text().filter(|_| name == "field_or_null") {
+            Some(field) if self.scope.has(&field) => self.scope.source(&field),
+            Some(_) => Ok(Node::null()),
+            None => Ok(node),
+        }
     }
 }
 

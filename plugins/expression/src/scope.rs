@@ -38,6 +38,8 @@ pub struct Scope {
     sources: Vec<Option<Source>>,
     reads: Vec<usize>,
     defined: usize,
+    /// The field that `value` stands for.
+    subject: Option<usize>,
     pub(crate) clock: Clock,
     pub(crate) aggregates: Option<Box<Aggregates>>,
 }
@@ -51,6 +53,7 @@ impl Scope {
             sources: vec![None; fields.len()],
             reads: Vec::new(),
             defined: 0,
+            subject: None,
             clock,
             aggregates: None,
         }
@@ -58,6 +61,14 @@ impl Scope {
 
     pub fn compile(&mut self, text: &str) -> Result<Expression, String> {
         bind::bind(self, &syntax::parse(text)?).map(Expression::new)
+    }
+
+    /// Compiles an expression in which `value` stands for the field of this name.
+    pub fn compile_for(&mut self, name: &str, text: &str) -> Result<Expression, String> {
+        self.subject = Some(find_field(&self.fields, name)?);
+        let compiled = self.compile(text);
+        self.subject = None;
+        compiled
     }
 
     /// Compiles an expression that must be true or false.
@@ -119,7 +130,8 @@ impl Scope {
         if !self.has(name) && self.aggregates.as_ref().is_some_and(|aggregates| aggregates.rows.has(name)) {
             return Err(format!("`{name}` is no key, so it must be in an aggregate such as `first({name})`"));
         }
-        let at = find_field(&self.fields, name)?;
+        let subject = self.subject.filter(|_| same_name(name, "value"));
+        let at = subject.map_or_else(|| find_field(&self.fields, name), Ok)?;
         let source = *self.sources[at].get_or_insert_with(|| {
             self.reads.push(at);
             Source::Read(self.reads.len() - 1)

@@ -17,6 +17,11 @@ pub trait Rule: Step {
     /// Defines the step's fields, and gives the rows that leave by each output, in order.
     fn evaluate(&self, evaluation: &mut Evaluation, rows: usize) -> Vec<Vec<u32>>;
 
+    /// The rows to reject, in order, given the defined columns. A row may have several faults.
+    fn faults(&self, _defined: &[Column], _rows: usize) -> Vec<(usize, Error)> {
+        Vec::new()
+    }
+
     /// The produced columns, from the defined ones.
     fn produce(&self, defined: Vec<Column>) -> Vec<Column> {
         defined
@@ -46,12 +51,16 @@ impl<R: Rule> Evaluator<R> {
         let mut evaluation = Evaluation::new(taken.as_ref().unwrap_or(&self.batch));
         let outputs = self.rule.evaluate(&mut evaluation, part.len());
         let (defined, failures) = evaluation.finish()?;
+        let mut faults = self.rule.faults(&defined, part.len());
+        faults.retain(|(row, _)| failures.binary_search_by_key(row, |failure| failure.row).is_err());
+        faults.extend(
+            failures.into_iter().map(|failure| (failure.row, Error::bad_value(failure.field, failure.error))),
+        );
+        faults.sort_by_key(|(row, _)| *row);
         let mut columns = self.rule.produce(defined);
         for (port, mut rows) in outputs.into_iter().enumerate() {
-            if !failures.is_empty() {
-                rows.retain(|&row| {
-                    failures.binary_search_by_key(&(row as usize), |failure| failure.row).is_err()
-                });
+            if !faults.is_empty() {
+                rows.retain(|&row| faults.binary_search_by_key(&(row as usize), |(row, _)| *row).is_err());
             }
             if rows.len() == self.batch.rows {
                 output.emit(port, Batch { rows: rows.len(), columns: std::mem::take(&mut columns) });
@@ -63,9 +72,8 @@ impl<R: Rule> Evaluator<R> {
             }
             output.emit_continuing(port, rows, columns);
         }
-        for failure in failures {
-            let row = part.start as usize + failure.row;
-            output.reject(Culprit::Row(row), Error::bad_value(failure.field, failure.error));
+        for (row, error) in faults {
+            output.reject(Culprit::Row(part.start as usize + row), error);
         }
         Ok(())
     }

@@ -27,15 +27,29 @@ use crate::typing::Typing;
 pub struct Config {
     /// The only fields to keep, in this order. Without it, all are kept.
     keep: Option<Vec<String>>,
+    /// What becomes of the fields that `keep` does not list. Without it, they are dropped.
+    others: Option<Others>,
     /// Fields to drop.
     #[serde(default)]
     drop: Vec<String>,
     /// New names, by old name.
     #[serde(default)]
     rename: BTreeMap<String, String>,
+    /// Lets `rename` name fields that do not arrive.
+    #[serde(default)]
+    if_present: bool,
     /// Fields whose type or spelling changes.
     #[serde(default)]
     retype: Vec<Retype>,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema, PartialEq)]
+#[serde(rename_all = "lowercase")]
+enum Others {
+    /// They follow, in the order that they arrive.
+    Follow,
+    /// They follow, in the order of their names.
+    Sorted,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -75,6 +89,15 @@ impl Selection<'_> {
         }
         self.add(from);
         Ok(())
+    }
+
+    fn add_others(&mut self, others: Others) {
+        let is_other = |from: &usize| self.kept.iter().all(|kept| kept.from != *from);
+        let mut rest: Vec<_> = (0..self.setup.fields().len()).filter(is_other).collect();
+        if others == Others::Sorted {
+            rest.sort_by_key(|&from| &self.setup.fields()[from].name);
+        }
+        rest.into_iter().for_each(|from| self.add(from));
     }
 
     fn add(&mut self, from: usize) {
@@ -144,17 +167,17 @@ impl Step for Select {
     fn new(config: Config, setup: &Setup) -> Result<(Plan, Self)> {
         let mut selection = Selection { setup, scope: evaluator::scope(setup), kept: Vec::new() };
         let mut checks = Vec::new();
-        match &config.keep {
-            Some(names) => {
-                checks
-                    .extend((0..).zip(names).map(|(at, name)| selection.keep(name, &format!("/keep/{at}"))));
-            }
-            None => (0..setup.fields().len()).for_each(|from| selection.add(from)),
+        let listed = (0..).zip(config.keep.iter().flatten());
+        checks.extend(listed.map(|(at, name)| selection.keep(name, &format!("/keep/{at}"))));
+        if let Some(others) = config.others.or(config.keep.is_none().then_some(Others::Follow)) {
+            selection.add_others(others);
         }
         checks.extend((0..).zip(&config.drop).map(|(at, name)| selection.drop(name, &format!("/drop/{at}"))));
         checks
             .extend((0..).zip(&config.retype).map(|(at, to)| selection.retype(to, &format!("/retype/{at}"))));
-        checks.extend(config.rename.iter().map(|(old, new)| selection.rename(old, new)));
+        let renamed =
+            config.rename.iter().filter(|(old, _)| !config.if_present || setup.field(old, "").is_ok());
+        checks.extend(renamed.map(|(old, new)| selection.rename(old, new)));
         checks.extend(selection.kept.iter().map(|kept| selection.check_name(kept)));
         Error::collect(checks)?;
 

@@ -1,6 +1,6 @@
 use std::time::Instant;
 
-use samovar_engine::Goal;
+use samovar_engine::{Goal, Plan};
 use samovar_sandbox::Registry;
 
 use super::{PipelineArgs, interrupted};
@@ -20,6 +20,10 @@ pub struct Args {
 pub async fn execute(args: Args, registry: Registry) -> Result<(), Exit> {
     let (started, console) = (Instant::now(), Console::new(args.quiet));
     let plan = args.pipeline.plan(registry, &console, &Goal::Run).await?;
+    follow(plan, &console, started).await
+}
+
+pub async fn follow(plan: Plan, console: &Console, started: Instant) -> Result<(), Exit> {
     let progress = plan.progress();
     console.follow(&progress, plan.run(interrupted()?)).await.map_err(|error| report_failure(&error))?;
     console.summarise(&progress, started.elapsed());

@@ -45,7 +45,7 @@ pub fn verdict(case: &Case, trial: &Trial) -> Result<(), String> {
     Ok(())
 }
 
-fn rows(expected: &Expected, sample: &Sample) -> Result<(), String> {
+pub fn rows(expected: &Expected, sample: &Sample) -> Result<(), String> {
     let spell = |fields: &[Field]| {
         fields.iter().map(|field| format!("{}: {}", field.name, field.kind)).collect::<Vec<_>>().join(", ")
     };

@@ -1,7 +1,7 @@
 //! `plugin test`: an author's cases, and the conformance checks that are derived from them.
 
-mod case;
-mod compare;
+pub mod case;
+pub mod compare;
 mod conformance;
 mod trial;
 
@@ -17,13 +17,18 @@ use crate::exit::{Exit, print};
 use crate::source::Source;
 
 #[derive(Default)]
-struct Tally {
+pub struct Tally {
     passed: usize,
     failed: usize,
 }
 
 impl Tally {
-    fn record(&mut self, name: &str, verdict: Result<(), String>) -> Result<(), Exit> {
+    pub fn finish(self) -> Result<(), Exit> {
+        print(format_args!("\n{} passed, {} failed", self.passed, self.failed))?;
+        if self.failed == 0 { Ok(()) } else { Err(Exit::Failed) }
+    }
+
+    pub fn record(&mut self, name: &str, verdict: Result<(), String>) -> Result<(), Exit> {
         *(if verdict.is_ok() { &mut self.passed } else { &mut self.failed }) += 1;
         print(printable(&match verdict {
             Ok(()) => format!("ok      {name}"),
@@ -72,6 +77,5 @@ pub async fn test(
             tally.record(&format!("{step_type} conforms: {check}"), verdict)?;
         }
     }
-    print(format_args!("\n{} passed, {} failed", tally.passed, tally.failed))?;
-    if tally.failed == 0 { Ok(()) } else { Err(Exit::Failed) }
+    tally.finish()
 }

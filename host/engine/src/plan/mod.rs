@@ -1,5 +1,6 @@
 //! Turns a pipeline into nodes with known fields, finding every fault that it can on the way.
 
+mod calls;
 mod fields;
 mod graph;
 mod node;
@@ -15,6 +16,7 @@ use std::sync::Arc;
 use samovar_model::{Pipeline, Problem, Variables};
 use samovar_sandbox::{Registry, RunFiles};
 
+use self::calls::Inlined;
 pub use self::fields::{PortFields, StepFields};
 pub(crate) use self::node::{Copies, Deal, InputPort, Interface, Node, Origin, OutputPort, Target};
 use self::planner::Planner;
@@ -59,7 +61,13 @@ impl Plan {
         let variables = Variables::resolve(pipeline, &options.variables, &mut problems);
         match plugins::add_listed(pipeline, registry, options, &variables).await {
             Ok(registry) => {
-                Planner::new(pipeline, &registry, options, goal, variables, problems).plan().await
+                let Some(inlined) = Inlined::new(pipeline, variables, options, &mut problems) else {
+                    return Planned { plan: None, problems, fields: Vec::new() };
+                };
+                let mut planned = Planner::new(&inlined, &registry, options, goal).plan().await;
+                problems.extend(planned.problems.into_iter().map(|problem| inlined.trace(problem)));
+                planned.plan = planned.plan.filter(|_| !problems.iter().any(Problem::is_error));
+                Planned { problems, ..planned }
             }
             Err(problem) => {
                 Planned { plan: None, problems: [problems, vec![problem]].concat(), fields: Vec::new() }

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use std::time::UNIX_EPOCH;
 
 use futures::future::join_all;
-use samovar_model::{Pipeline, Pointer, Problem, Step, Variables, schema};
+use samovar_model::{Pipeline, Pointer, Problem, Step, schema};
 use samovar_rows::{Field, did_you_mean, find_field};
 use samovar_sandbox::{Context, Granted, Plugin, Registry, Role, RunFiles, Scope, StepType, Writes};
 
+use super::calls::{Home, Inlined};
 use super::graph::{Graph, find_step};
 use super::ports::{Arrival, difference};
 use super::stage::{Configured, unconnected};
@@ -23,7 +24,7 @@ pub struct Planner<'a> {
     options: &'a Options,
     goal: &'a Goal,
     graph: Graph,
-    variables: Variables,
+    inlined: &'a Inlined,
     files: Arc<RunFiles>,
     started: i64,
     problems: Vec<Problem>,
@@ -35,14 +36,8 @@ pub struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(
-        pipeline: &'a Pipeline,
-        registry: &'a Registry,
-        options: &'a Options,
-        goal: &'a Goal,
-        variables: Variables,
-        mut problems: Vec<Problem>,
-    ) -> Self {
+    pub fn new(inlined: &'a Inlined, registry: &'a Registry, options: &'a Options, goal: &'a Goal) -> Self {
+        let (pipeline, mut problems) = (&inlined.pipeline, Vec::new());
         let writes = if matches!(goal, Goal::Preview { .. }) { Writes::Discard } else { Writes::Stage };
         Self {
             pipeline,
@@ -50,7 +45,7 @@ impl<'a> Planner<'a> {
             options,
             goal,
             graph: Graph::new(pipeline, &mut problems),
-            variables,
+            inlined,
             files: Arc::new(RunFiles::new(writes)),
             started: UNIX_EPOCH.elapsed().map_or(0, |since| since.as_micros() as i64),
             problems,
@@ -140,16 +135,17 @@ impl<'a> Planner<'a> {
     /// Checks a step's config against its schema, and resolves its grants.
     fn configure(&mut self, index: usize, plugin: &Arc<Plugin>, step_type: &StepType) -> Option<Configured> {
         let (step, at, options) = (&self.pipeline.steps[index], Pointer::step(index), self.options);
+        let Home { folder, variables } = self.inlined.home(index);
         let mut config = step.config.clone().into();
         let findings =
-            schema::conform(&mut config, &step_type.config, &Step::config_at(index), Some(&self.variables));
+            schema::conform(&mut config, &step_type.config, &Step::config_at(index), Some(variables));
         if !findings.problems.is_empty() {
             self.problems.extend(findings.problems);
             return None;
         }
-        let granted = Granted::new(&options.folder, &options.ceiling)
+        let granted = Granted::new(folder, &options.ceiling)
             .among(&options.connections)
-            .resolve(step_type.role, findings.marks, &step.grants, &at.child("grants"), &self.variables)
+            .resolve(step_type.role, findings.marks, &step.grants, &at.child("grants"), variables)
             .map_err(|problems| self.problems.extend(problems))
             .ok()?;
         if !matches!(self.goal, Goal::Preview { .. }) {

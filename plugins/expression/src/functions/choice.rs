@@ -2,15 +2,15 @@
 
 use std::cmp::Ordering;
 
-use samovar_rows::Value;
+use samovar_rows::{Kind, Value};
 
-use super::Parameter::{Any, Boolean};
+use super::Parameter::{Any, Boolean, Text};
 use super::comparison::order;
 use super::{Function, function};
 use crate::bind::condition;
 use crate::call::{Call, operation};
 use crate::convert::unify;
-use crate::node::{Bound, Op};
+use crate::node::{Bound, Node, Op};
 
 pub(super) const OPERATORS: &[Function] = &[function(&["case"], &[Any], case).last_repeats()];
 
@@ -28,6 +28,14 @@ pub(super) const FUNCTIONS: &[Function] = &[
             Ok(if order(&value, &row.value(1)).is_eq() { Value::Null } else { value })
         })
     }),
+    function(&["nullif_empty"], &[Any], |mut call| match call.args[0].kind() {
+        Kind::String => {
+            call.gives(Kind::String, |row| Ok(Some(row.text(0)).filter(|text| !text.is_empty()).into()))
+        }
+        _ => Ok(call.args.swap_remove(0)),
+    }),
+    function(&["field_or_null"], &[Text], |call| Node::literal(call.constant_text(0, "field's name")?)),
+    function(&["typeof"], &[Any], |call| Node::literal(call.args[0].type_name())),
     function(&["greatest"], &[Any], |call| extreme(call, Ordering::Greater)).last_repeats(),
     function(&["least"], &[Any], |call| extreme(call, Ordering::Less)).last_repeats(),
 ];

@@ -2,8 +2,11 @@
 //! arguments that fit them.
 
 mod arithmetic;
+mod bytes;
 mod choice;
 mod comparison;
+mod java;
+mod kettle;
 mod masks;
 mod membership;
 mod number;
@@ -19,9 +22,12 @@ use crate::call::Call;
 use crate::node::{Bound, Node};
 use crate::{convert, types};
 
-const FAMILIES: [&[Function]; 7] = [
+const FAMILIES: [&[Function]; 10] = [
     arithmetic::FUNCTIONS,
+    bytes::FUNCTIONS,
     choice::FUNCTIONS,
+    java::FUNCTIONS,
+    kettle::FUNCTIONS,
     masks::FUNCTIONS,
     number::FUNCTIONS,
     pattern::FUNCTIONS,
@@ -93,6 +99,11 @@ impl Function {
     /// Its last parameter may be left out.
     const fn last_optional(self) -> Self {
         Self { fewest: self.fewest - 1, ..self }
+    }
+
+    /// All but this many of its parameters may be left out.
+    const fn needs(self, fewest: usize) -> Self {
+        Self { fewest, ..self }
     }
 
     /// Its last parameter may be given many times.

@@ -30,6 +30,7 @@ samovar_sdk::pack! {
     "odd-only" => StepType::writer::<edges::OddOnly>(),
     "echo" => StepType::transform::<streaming::Echo>(),
     "head" => StepType::transform::<streaming::Head>(),
+    "kettle-topn" => StepType::transform::<streaming::Head>(),
     "repeat" => StepType::transform::<streaming::Repeat>(),
     "occurrence" => StepType::transform::<streaming::Occurrence>(),
     "tally" => StepType::transform::<holding::Tally>(),
