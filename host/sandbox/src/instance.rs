@@ -3,6 +3,7 @@
 use std::future::poll_fn;
 use std::pin::pin;
 use std::sync::Arc;
+use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -61,6 +62,7 @@ impl Instance {
         F: Future<Output = wasmtime::Result<T>>,
     {
         let (scope, clock) = (self.store.data().scope.clone(), self.store.data().clock.clone());
+        share_work().await;
         clock.restart();
         let mut call = pin!(call(&mut self.store));
         let mut timed = poll_fn(|context| {
@@ -76,6 +78,20 @@ impl Instance {
         }
         Err(Limit::Time(scope.limits.time).into())
     }
+}
+
+/// Tokio keeps the task that was last woken for the waker's own thread, where it would wait out a
+/// long call while another core idles. Going to the back of the queue lets both run at once.
+async fn share_work() {
+    let mut has_yielded = false;
+    poll_fn(|context| {
+        if std::mem::replace(&mut has_yielded, true) {
+            return Poll::Ready(());
+        }
+        context.waker().wake_by_ref();
+        Poll::Pending
+    })
+    .await;
 }
 
 /// The time that counts against a call's limit.
