@@ -108,6 +108,14 @@ fn a_run_ends_with_each_steps_counts_unless_quiet() {
 }
 
 #[test]
+fn the_debug_log_shows_only_when_asked_for() {
+    let log = "name: log, type: log, config: { level: debug, message: peek }";
+    let project = steps(&[&format!("{ROWS}, connections: [log]"), log]);
+    assert!(!project.run(&[]).succeeds().stderr.contains("peek"));
+    project.run(&["--verbose"]).exits(0, &["peek"]);
+}
+
+#[test]
 fn rows_that_go_nowhere_draw_a_warning() {
     steps(&[ROWS]).run(&["--quiet"]).exits(0, &["warning", "the `main` output is not connected"]);
 }

@@ -104,6 +104,13 @@ fn plugin_test_shows_what_differs() {
 }
 
 #[test]
+fn a_case_that_gives_rows_without_end_is_stopped() {
+    let cases = "cases: [{ name: floods, type: generate, config: { fields: [{ name: a }], rows: [[b]], repeat: 9000000000000 } }]";
+    let tested = Project::new("").with("cases.yaml", cases).samovar(&["plugin", "test", "cases.yaml"]);
+    assert!(tested.exits(1, &[]).stdout.contains("the most that a test can compare"));
+}
+
+#[test]
 fn the_conformance_suite_finds_a_step_that_crashes_on_another_type() {
     let cases = "cases: [{ name: counts, type: tally, config: { key: k }, input: { fields: [{ name: k }], rows: [[a]] } }]";
     let project = Project::new("").with("cases.yaml", cases);

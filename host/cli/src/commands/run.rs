@@ -15,10 +15,14 @@ pub struct Args {
     /// Show only warnings and errors
     #[arg(long, short)]
     quiet: bool,
+    /// Show the debug log too
+    #[arg(long, short, conflicts_with = "quiet")]
+    verbose: bool,
 }
 
 pub async fn execute(args: Args, registry: Registry) -> Result<(), Exit> {
-    let (started, console) = (Instant::now(), Console::new(args.quiet));
+    let (started, mut console) = (Instant::now(), Console::new(args.quiet));
+    console.shows_debug = args.verbose;
     let plan = args.pipeline.plan(registry, &console, &Goal::Run).await?;
     follow(plan, &console, started).await
 }

@@ -81,9 +81,11 @@ impl Bench<'_> {
         };
         Ok(match plan.observe(std::future::pending()).await {
             Ok(outputs) => Trial::Succeeded { outputs, files: files_in(folder.path())? },
-            Err(error @ (RunError::Step { fault: Some(_), .. } | RunError::Commit(_))) => {
-                Trial::Refused(error.to_string())
-            }
+            Err(
+                error @ (RunError::Step { fault: Some(_), .. }
+                | RunError::Commit(_)
+                | RunError::TooManyRows(_)),
+            ) => Trial::Refused(error.to_string()),
             Err(error) => Trial::Crashed(error.to_string()),
         })
     }

@@ -19,6 +19,8 @@ pub enum RunError {
     },
     #[error("the run was cancelled")]
     Cancelled,
+    #[error("step `{0}` gave over {most} rows, the most that a test can compare", most = super::MOST_OBSERVED)]
+    TooManyRows(String),
     #[error("cannot spill rows to {folder}: {0}", folder = std::env::temp_dir().display())]
     Spill(io::Error),
     #[error(transparent)]

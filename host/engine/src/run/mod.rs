@@ -30,6 +30,9 @@ use self::reader::Receipt;
 pub use self::sample::Sample;
 use crate::Plan;
 
+/// The most rows of one output that a test keeps.
+const MOST_OBSERVED: usize = 200_000;
+
 /// A task of a run. A reader's may leave a position to acknowledge.
 type Tasks = JoinSet<Result<Option<Receipt>, Failure>>;
 
@@ -43,15 +46,23 @@ impl Plan {
     /// As [`run`](Self::run), and returns each output of the steps that the goal observes.
     pub async fn observe(mut self, cancelled: impl Future<Output = ()>) -> Result<Vec<Sample>, RunError> {
         let Launched { mut tasks, taps } = launch(self.nodes, self.taps.len(), self.batch_bytes);
-        let running =
-            async { tokio::try_join!(finish(&mut tasks), sample::fill(&mut self.taps, &taps, usize::MAX)) };
+        let observing = async {
+            sample::fill(&mut self.taps, &taps, MOST_OBSERVED + 1).await?;
+            let is_overfull = |sample: &&Sample| sample.rows.len() > MOST_OBSERVED;
+            let overfull = self.taps.iter().find(is_overfull);
+            overfull.map_or(Ok(()), |sample| Err(RunError::TooManyRows(sample.step.clone())))
+        };
+        let running = async { tokio::try_join!(finish(&mut tasks), observing) };
         let finished = tokio::select! {
             biased;
             () = cancelled => Err(RunError::Cancelled),
             finished = running => finished,
         };
         tasks.shutdown().await;
-        let (receipts, ()) = finished.inspect_err(|_| self.files.roll_back())?;
+        if finished.is_err() {
+            self.files.roll_back().await;
+        }
+        let (receipts, ()) = finished?;
         self.files.commit().await.map_err(RunError::Commit)?;
         for receipt in receipts {
             receipt.acknowledge().await?;

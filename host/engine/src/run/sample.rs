@@ -34,7 +34,7 @@ impl Sample {
     }
 }
 
-/// Takes rows from each tap until it ends or its sample has `limit`.
+/// Takes rows from each tap until all have ended, or one's sample has `limit`.
 pub(super) async fn fill(samples: &mut [Sample], taps: &Taker, limit: usize) -> Result<(), RunError> {
     let mut open: Vec<_> = (0..samples.len()).collect();
     while !open.is_empty() {
@@ -47,7 +47,9 @@ pub(super) async fn fill(samples: &mut [Sample], taps: &Taker, limit: usize) -> 
             let wanted = parcel.rows.min(limit - rows.len());
             rows.extend((0..wanted).map(|row| (0..fields.len()).map(|at| cell(row, at)).collect()));
         }
-        if numbered.is_none() || rows.len() == limit {
+        if rows.len() == limit {
+            break;
+        } else if numbered.is_none() {
             open.retain(|&other| other != tap);
         }
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use tokio::task::spawn_blocking;
 
 use super::Opened;
@@ -27,6 +27,8 @@ pub enum Writes {
 pub struct RunFiles {
     writes: Writes,
     state: Mutex<State>,
+    /// Read-locked while a file is being staged, which goes on even if its step is stopped.
+    is_rolled_back: RwLock<bool>,
 }
 
 #[derive(Default)]
@@ -41,7 +43,7 @@ struct State {
 
 impl RunFiles {
     pub fn new(writes: Writes) -> Self {
-        Self { writes, state: Mutex::default() }
+        Self { writes, state: Mutex::default(), is_rolled_back: RwLock::new(false) }
     }
 
     /// Removes what killed runs left staged in a folder.
@@ -72,17 +74,12 @@ impl RunFiles {
                 "it is a folder; name a file, or use a pattern such as `folder/*.csv`",
             ));
         }
-        Ok(metadata.is_file().then(|| {
-            let furthest = self
-                .state
-                .lock()
-                .inputs
-                .entry(path.clone())
-                .or_insert((metadata.len(), Arc::default()))
-                .1
-                .clone();
-            (path, furthest)
-        }))
+        if !metadata.is_file() {
+            return Ok(None);
+        }
+        let inputs = &mut self.state.lock().inputs;
+        let (_, furthest) = inputs.entry(path.clone()).or_insert((metadata.len(), Arc::default()));
+        Ok(Some((path, furthest.clone())))
     }
 
     pub(super) fn open(&self, target: Target) -> io::Result<Opened> {
@@ -106,6 +103,10 @@ impl RunFiles {
     }
 
     fn stage(&self, path: &Path, append: bool) -> io::Result<Opened> {
+        let is_rolled_back = self.is_rolled_back.read();
+        if *is_rolled_back {
+            return Err(io::Error::other("the run has ended"));
+        }
         let folder = folder_of(path);
         if !folder.is_dir() {
             return Err(io::Error::new(
@@ -149,8 +150,14 @@ impl RunFiles {
     }
 
     /// Removes what the run staged.
-    pub fn roll_back(&self) {
-        self.state.lock().staged.clear();
+    pub async fn roll_back(self: &Arc<Self>) {
+        let files = self.clone();
+        let removing = spawn_blocking(move || {
+            *files.is_rolled_back.write() = true;
+            files.state.lock().staged.clear();
+        });
+        // If that did not finish, the next run in the folder clears what is left.
+        _ = removing.await;
     }
 }
 
