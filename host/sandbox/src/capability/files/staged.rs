@@ -67,9 +67,11 @@ impl Staged {
         Ok(())
     }
 
-    /// Starts the disk on these bytes, so that the commit has little left to wait for.
+    /// Starts the disk on these bytes, so that the commit has little left to wait for, and frees the
+    /// pages of those just before. Reusing pages costs less than filling the cache with fresh ones.
     fn write_back(&self, from: u64, to: u64) {
-        // For pages that are not yet on disk, this advice starts their writing and evicts nothing.
+        let from = from.saturating_sub(3 * WRITE_BACK_BYTES);
+        // This advice evicts only pages that are on disk already, and starts writing the others.
         #[cfg(target_os = "linux")]
         let _ =
             rustix::fs::fadvise(&self.file, from, (to - from).try_into().ok(), rustix::fs::Advice::DontNeed);
