@@ -2,6 +2,7 @@
 """Measures what examples/clean.yaml costs: time to start, and peak memory as its input grows."""
 
 import os
+import shutil
 import statistics
 import subprocess
 import tempfile
@@ -17,7 +18,7 @@ BINARY = os.environ.get("SAMOVAR", RELEASE_BINARY)
 
 def run(source: Path) -> tuple[float, float]:
     """Seconds, and peak megabytes."""
-    command = [BINARY, "run", EXAMPLES / "clean.yaml", "--quiet"]
+    command = [BINARY, "run", "clean.yaml", "--quiet"]
     variables = ["--var", f"input={source}", "--var", f"output={Path.cwd() / 'out.csv'}"]
     started = time.perf_counter()
     # A child forked from Python would count Python's own memory as its peak.
@@ -28,6 +29,8 @@ def run(source: Path) -> tuple[float, float]:
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
+        # Where it stands, it would also load any example plugin that has been built.
+        shutil.copy(EXAMPLES / "clean.yaml", folder)
         os.environ["SAMOVAR_CACHE_DIR"] = folder
         print(f"first run ever: {run(EXAMPLES / 'orders.csv')[0]:.1f} s")
         warm = statistics.median(run(EXAMPLES / "orders.csv")[0] for _ in range(50))
