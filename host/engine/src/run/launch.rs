@@ -103,10 +103,8 @@ fn launch_node(node: &Arc<Node>, takers: Vec<Taker>, routers: Vec<Router>, tasks
         tasks.spawn(async { Ok(collecting.await.map(|()| None)?) });
     }
 
-    let (mut gives, awaits) = {
-        let (gives, awaits) = watch::channel(0);
-        (Some(gives), awaits)
-    };
+    let (gives, awaits) = watch::channel(0);
+    let mut gives = Some(gives);
     let splitter = Arc::default();
     for (number, (taker, booking)) in takers.into_iter().zip(bookings.iter().cycle()).enumerate() {
         // A copy with a queue of its own must start at once, or its senders would wait for it.
